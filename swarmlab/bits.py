@@ -1,0 +1,338 @@
+"""The one door for binary input: checks, missing cells, packing and co-occurrence counts."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+from numba import int64, njit, uint64
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+from scipy import sparse
+
+Words = NDArray[np.uint64]
+"""Packed rows: column `j` is bit `j % 64` of word `j // 64`, and unused bits are 0."""
+
+MAX_CELLS = 10**10
+_CELLS_PER_CHUNK = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class BitMatrix:
+    """A checked binary table, at one bit a cell.
+
+    Attributes
+    ----------
+    ones : ndarray of uint64
+        The cells that are 1, packed by row.
+    observed : ndarray of uint64 or None
+        The cells that are not missing, packed by row; None when none is missing.
+    n_columns : int
+    index, columns
+        A DataFrame's labels; None for other input.
+    """
+
+    ones: Words
+    observed: Words | None
+    n_columns: int
+    index: Any = None
+    columns: Any = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.ones), self.n_columns
+
+    @cached_property
+    def T(self) -> "BitMatrix":
+        """The same table with rows and columns exchanged."""
+        observed = None if self.observed is None else transpose(self.observed, self.n_columns)
+        ones = transpose(self.ones, self.n_columns)
+        return BitMatrix(ones, observed, len(self.ones), self.columns, self.index)
+
+    def observed_words(self) -> Words:
+        """`observed`, written out in full even when nothing is missing."""
+        if self.observed is not None:
+            return self.observed
+        return pack(np.ones((1, self.n_columns), bool)).repeat(len(self.ones), axis=0)
+
+    def to_array(self, dtype: Any = np.float64) -> NDArray[np.floating]:
+        """A dense copy, with NaN in the missing cells."""
+        values = unpack(self.ones, self.n_columns).astype(dtype)
+        if self.observed is not None:
+            values[~unpack(self.observed, self.n_columns)] = np.nan
+        return values
+
+
+def as_bits(X: Any) -> BitMatrix:
+    """Check that `X` is a table of 0, 1 and missing cells, and pack it.
+
+    Parameters
+    ----------
+    X : array-like, DataFrame or scipy sparse matrix
+        NaN, NA, None and masked cells are missing. Sparse input is never expanded beyond one
+        bit a cell.
+
+    Examples
+    --------
+    >>> bits = as_bits([[1, 0, 1], [0, float("nan"), 1]])
+    >>> count(bits.ones), count(bits.observed)
+    (array([2, 1]), array([3, 2]))
+    """
+    if isinstance(X, BitMatrix):
+        return X
+    pandas = sys.modules.get("pandas")
+    is_frame = pandas is not None and isinstance(X, pandas.DataFrame)
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(np.ma.getmaskarray(X), np.nan, X.data)
+    elif not (is_frame or sparse.issparse(X)):
+        X = np.asarray(X)
+    _check_shape(X.shape)
+    if is_frame:
+        return _from_frame(X)
+    return _from_sparse(X) if sparse.issparse(X) else _from_array(X)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"Expected a 2D table of rows and columns, got shape {shape}. "
+            "Reshape your data so that each sample is one row."
+        )
+    for length, name in zip(shape, ("sample", "feature"), strict=True):
+        if length == 0:
+            raise ValueError(
+                f"The table has 0 {name}(s) (shape={shape}) while a minimum of 1 is required."
+            )
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise ValueError(
+            f"A table of {shape[0]:,} x {shape[1]:,} is past the limit of {MAX_CELLS:,} cells. "
+            "Drop rare columns or take a sample of the rows."
+        )
+
+
+def _refuse(value: Any, row: int, column: int, index: Any, columns: Any) -> NoReturn:
+    def show(item: Any) -> str:
+        return repr(item.item() if isinstance(item, np.generic) else item)
+
+    raise ValueError(
+        f"The data must be binary (0, 1 or missing), but column "
+        f"{show(column if columns is None else columns[column])} holds {show(value)} "
+        f"in row {show(row if index is None else index[row])}."
+    )
+
+
+def _as_number(value: Any) -> float:
+    """A cell of any type as a float: NaN when missing, infinite when it is no number."""
+    if isinstance(value, Real | np.bool_):
+        return float(value)
+    missing = value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
+    return np.nan if missing else np.inf
+
+
+def _classify(values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, tuple | None]:
+    """The ones, the observed cells (None if all are) and the place of the first bad value."""
+    if values.dtype == bool:
+        return values, None, None
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported: the data must be binary.")
+    if values.dtype.kind not in "iuf":
+        values = np.vectorize(_as_number, otypes=[float])(values)
+    ones = values == 1
+    observed = ones | (values == 0)
+    if observed.all():
+        return ones, None, None
+    bad = ~(observed | np.isnan(values))
+    return ones, observed, np.unravel_index(bad.argmax(), bad.shape) if bad.any() else None
+
+
+def _pack_chunks(chunks: Any, shape: tuple[int, int], refuse: Any) -> tuple[Words, Words | None]:
+    """Pack consecutive blocks of rows; `refuse(value, row, column)` reports a bad cell."""
+    ones = _blank(*shape)
+    observed = None
+    start = 0
+    for chunk in chunks:
+        chunk_ones, chunk_observed, bad = _classify(chunk)
+        if bad is not None:
+            refuse(chunk[bad], start + bad[0], bad[1])
+        rows = slice(start, start + len(chunk))
+        ones[rows] = pack(chunk_ones)
+        if chunk_observed is not None:
+            if observed is None:
+                observed = BitMatrix(ones, None, shape[1]).observed_words()
+            observed[rows] = pack(chunk_observed)
+        start = rows.stop
+    return ones, observed
+
+
+def _from_rows(chunks: Any, shape: tuple[int, int], index: Any, columns: Any) -> BitMatrix:
+    packed = _pack_chunks(chunks, shape, lambda value, i, j: _refuse(value, i, j, index, columns))
+    return BitMatrix(*packed, shape[1], index, columns)
+
+
+def _from_columns(chunks: Any, shape: tuple[int, int], index: Any, columns: Any) -> BitMatrix:
+    packed = _pack_chunks(
+        chunks, shape[::-1], lambda value, j, i: _refuse(value, i, j, index, columns)
+    )
+    return BitMatrix(*packed, shape[0], columns, index).T
+
+
+def _from_array(X: np.ndarray, index: Any = None, columns: Any = None) -> BitMatrix:
+    """Read in the order of memory, a few rows at a time so that temporaries stay small."""
+    lines, read = (X.T, _from_columns) if X.flags.f_contiguous else (X, _from_rows)
+    step = max(1, _CELLS_PER_CHUNK // lines.shape[1])
+    chunks = (lines[start : start + step] for start in range(0, len(lines), step))
+    return read(chunks, X.shape, index, columns)
+
+
+def _from_frame(frame: Any) -> BitMatrix:
+    import pandas as pd
+
+    labels = frame.index, frame.columns
+    dtypes = set(frame.dtypes)
+    if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
+        return _from_array(frame.to_numpy(), *labels)
+    fills = [dtype.fill_value if isinstance(dtype, pd.SparseDtype) else 1 for dtype in dtypes]
+    if all(_as_number(fill) == 0 for fill in fills):
+        return _from_sparse(frame.sparse.to_coo(), *labels)
+
+    def values(column: pd.Series) -> np.ndarray:
+        if isinstance(column.dtype, pd.BooleanDtype):
+            return column.array.to_numpy(np.float32, na_value=np.nan)
+        return column.to_numpy()
+
+    chunks = (values(column)[np.newaxis] for _, column in frame.items())
+    return _from_columns(chunks, frame.shape, *labels)
+
+
+def _from_sparse(X: Any, index: Any = None, columns: Any = None) -> BitMatrix:
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    stored_ones, stored_observed, bad = _classify(X.data)
+    if bad is not None:
+        row = int(np.searchsorted(X.indptr, bad[0], side="right")) - 1
+        _refuse(X.data[bad], row, X.indices[bad], index, columns)
+    ones = _blank(*X.shape)
+    _toggle(ones, X.indptr, X.indices, stored_ones)
+    observed = None
+    if stored_observed is not None:
+        observed = BitMatrix(ones, None, X.shape[1]).observed_words()
+        _toggle(observed, X.indptr, X.indices, ~stored_observed)
+    return BitMatrix(ones, observed, X.shape[1], index, columns)
+
+
+def _blank(n_rows: int, n_columns: int) -> Words:
+    return np.zeros((n_rows, (n_columns + 63) // 64), np.uint64)
+
+
+def pack(mask: NDArray[np.bool_]) -> Words:
+    """Pack each row of a 2D bool array into 64-bit words."""
+    octets = np.packbits(mask, axis=1, bitorder="little")
+    words = _blank(*mask.shape)
+    words.view(np.uint8)[:, : octets.shape[1]] = octets
+    return words
+
+
+def unpack(words: Words, n_columns: int) -> NDArray[np.bool_]:
+    """The 2D bool array that `pack` was given."""
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=n_columns, bitorder="little").view(bool)
+
+
+def count(words: Words) -> NDArray[np.int64]:
+    """The number of set bits in each packed row."""
+    return np.bitwise_count(words).sum(axis=-1, dtype=np.int64)
+
+
+def transpose(words: Words, n_columns: int) -> Words:
+    """The packed columns of a table given as packed rows."""
+    result = _blank(n_columns, len(words))
+    _transpose(words, result)
+    return result
+
+
+def cooccurrence(a: Words, b: Words | None = None) -> NDArray[np.int32]:
+    """How many set bits each packed row of `a` shares with each of `b` (by default, of `a`).
+
+    Examples
+    --------
+    >>> cooccurrence(as_bits([[1, 1, 0], [0, 1, 1]]).ones).tolist()
+    [[2, 1], [1, 2]]
+    """
+    others = a if b is None else b
+    counts = np.zeros((len(a), len(others)), np.int32)
+    _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), counts)
+    return counts
+
+
+@intrinsic
+def popcount(typing_context: Any, word: Any) -> Any:
+    """In a kernel, the number of set bits in a uint64, as an int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return int64(uint64), generate
+
+
+@njit(cache=True)
+def _toggle(words: Words, starts: np.ndarray, columns: np.ndarray, chosen: np.ndarray) -> None:
+    """Flip the bits of the chosen entries of a CSR matrix."""
+    for row in range(len(words)):
+        for entry in range(starts[row], starts[row + 1]):
+            column = columns[entry]
+            words[row, column >> 6] ^= np.uint64(chosen[entry]) << np.uint64(column & 63)
+
+
+@njit(cache=True)
+def _transpose(words: Words, result: Words) -> None:
+    """Transpose each 64 x 64 tile by swapping ever smaller off-diagonal blocks."""
+    tile = np.empty(64, np.uint64)
+    for down in range(result.shape[1]):
+        for across in range(words.shape[1]):
+            for i in range(64):
+                row = 64 * down + i
+                tile[i] = words[row, across] if row < len(words) else np.uint64(0)
+            mask = np.uint64(0xFFFFFFFF)
+            for width in (32, 16, 8, 4, 2, 1):
+                for pair in range(32):
+                    low = np.uint64(pair + (pair & -width))
+                    high = low + np.uint64(width)
+                    swap = ((tile[low] >> np.uint64(width)) ^ tile[high]) & mask
+                    tile[low] ^= swap << np.uint64(width)
+                    tile[high] ^= swap
+                mask ^= mask << np.uint64(width >> 1)
+            for i in range(min(64, len(result) - 64 * across)):
+                result[64 * across + i, down] = tile[i]
+
+
+@njit(cache=True)
+def _cooccurrence(a: Words, b_by_word: Words, counts: NDArray[np.int32]) -> None:
+    """Add up the shared bits, four words at a time, in tiles of `b` that stay in the cache.
+
+    The inner loops run over the rows of `b`, so they vectorise however short the rows are.
+    """
+    n_words, n_others = b_by_word.shape
+    for first in range(0, n_others, 1024):
+        low = np.uint64(first)
+        high = np.uint64(min(first + 1024, n_others))
+        for start in range(0, n_words, 32):
+            stop = min(start + 32, n_words)
+            rest = stop - (stop - start) % 4
+            for i in range(len(a)):
+                for w in range(start, rest, 4):
+                    a0, a1, a2, a3 = a[i, w], a[i, w + 1], a[i, w + 2], a[i, w + 3]
+                    for j in range(low, high):
+                        counts[i, j] += (
+                            popcount(a0 & b_by_word[w, j])
+                            + popcount(a1 & b_by_word[w + 1, j])
+                            + popcount(a2 & b_by_word[w + 2, j])
+                            + popcount(a3 & b_by_word[w + 3, j])
+                        )
+                for w in range(rest, stop):
+                    a0 = a[i, w]
+                    for j in range(low, high):
+                        counts[i, j] += popcount(a0 & b_by_word[w, j])

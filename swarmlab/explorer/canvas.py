@@ -1,0 +1,102 @@
+"""Rasterise a series of similar figures quickly.
+
+Most of matplotlib's time goes into layout, ticks and axis labels, which seldom change while a
+slider moves. They are worked out once and reused for as long as the next figure would repeat them.
+"""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+
+class Canvas:
+    """Turns figures of one size into images."""
+
+    def __init__(self, width: int, height: int, dpi: float) -> None:
+        self._renderer = RendererAgg(width, height, dpi)
+        self._layout_key: Any = None
+        self._positions: list[Bbox] = []
+        self._frame_key: Any = None
+        self._frames: Any = None
+
+    def render(self, figure: Figure) -> Image.Image:
+        """The figure's picture. This uses the figure up."""
+        FigureCanvasAgg(figure)
+        framed = [ax for ax in figure.axes if _has_plain_frame(ax)]
+        ticks = [_ticks(axis) for ax in framed for axis in (ax.xaxis, ax.yaxis)]
+        self._lay_out(figure, [max(map(len, labels), default=0) for labels, _ in ticks])
+
+        for ax in framed:
+            ax.apply_aspect()
+        parts = [part for ax in framed for part in (ax.patch, ax.xaxis, ax.yaxis)]
+        key = (
+            ticks,
+            figure.get_facecolor(),
+            [(ax.get_position().bounds, ax.get_facecolor(), ax.get_frame_on()) for ax in framed],
+            [part.get_visible() for part in parts],
+        )
+        if key == self._frame_key:
+            self._renderer.restore_region(self._frames)
+        else:
+            self._renderer.clear()
+            for part in [figure.patch, *parts]:
+                part.draw(self._renderer)
+            self._frames = self._renderer.copy_from_bbox(figure.bbox)
+            self._frame_key = key
+        for part in [figure.patch, *parts]:
+            part.set_visible(False)
+        figure.draw(self._renderer)
+        size = (int(self._renderer.width), int(self._renderer.height))
+        return Image.frombuffer("RGBA", size, self._renderer.buffer_rgba()).convert("RGB")
+
+    def _lay_out(self, figure: Figure, tick_widths: list[int]) -> None:
+        engine = figure.get_layout_engine()
+        key = (tick_widths, [_outline(ax) for ax in figure.axes])
+        # A figure's own titles and legends are placed by the engine, so they always need it.
+        if engine and (key != self._layout_key or figure.texts or figure.subfigs):
+            engine.execute(figure)
+            self._positions = [ax.get_position(original=True) for ax in figure.axes]
+            self._layout_key = key
+        elif engine:
+            for ax, position in zip(figure.axes, self._positions, strict=True):
+                ax.set_position(position)
+        figure.set_layout_engine("none")
+
+
+def _has_plain_frame(ax: Axes) -> bool:
+    """Whether the axes are an ordinary panel: not a colour bar, an inset, polar or 3-D."""
+    in_grid = ax.get_subplotspec() is not None and ax.get_axes_locator() is None
+    return type(ax) is Axes and in_grid and ax.axison and ax.get_visible()
+
+
+def _ticks(axis: Axis) -> tuple[list[str], tuple[Any, ...]]:
+    """An axis's tick labels, and everything else that decides how it looks."""
+    major, minor = axis.get_majorticklocs(), axis.get_minorticklocs()
+    labels = axis.get_major_formatter().format_ticks(list(major))
+    return labels, (
+        list(major),
+        list(minor),
+        list(axis.get_view_interval()),
+        axis.get_scale(),
+        axis.get_major_formatter().get_offset(),
+        (axis.label.get_text(), axis.label.get_color()),
+        axis.get_tick_params(which="major"),
+        axis.get_tick_params(which="minor"),
+    )
+
+
+def _outline(ax: Axes) -> tuple[Any, ...]:
+    """What decides how much room a panel needs."""
+    titles = [ax.get_title(loc=side) for side in ("left", "center", "right")]
+    shape = None if ax.get_aspect() == "auto" else round(ax.get_data_ratio(), 2)
+    return (
+        ax.get_position(original=True).bounds,
+        ax.axison,
+        shape,
+        [len(text.splitlines()) for text in (*titles, ax.get_xlabel(), ax.get_ylabel())],
+    )

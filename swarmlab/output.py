@@ -1,0 +1,58 @@
+"""What a notebook shows, and saves when it is given a folder."""
+
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+from IPython.display import display
+from matplotlib import pyplot as plt
+from matplotlib.figure import Figure
+
+from swarmlab.plot.style import STYLE
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Output:
+    """Shows a notebook's figures in the house style, and saves them if `folder` is not None."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = Path(folder) if folder else None
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        plt.close(plt.figure())  # Jupyter's backend sets a style of its own when it first loads
+        mpl.rcParams.update(STYLE)
+
+    def figure(self, figure: Figure, name: str, caption: str) -> None:
+        """Show a figure, and save it as ``name.png`` and ``name.pdf``.
+
+        The caption is its alternative text, and stands below it in galleries and reports.
+        """
+        png = BytesIO()
+        figure.savefig(png, format="png")
+        figure.set_layout_engine("none")  # every copy gets the layout just worked out
+        plt.close(figure)
+        if self.folder:
+            figure.savefig(self.folder / f"{name}.png", dpi=200)
+            figure.savefig(self.folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None})
+        display(
+            {"image/png": png.getvalue(), "text/plain": f"<Figure {name}>"},
+            metadata={"image/png": {"alt": caption}, "swarmlab": {"figure": name}},
+            raw=True,
+        )
+
+    def table(self, table: pd.DataFrame, name: str, *, index: bool = False) -> None:
+        """Save a table as ``name.csv``, with text that no spreadsheet will run as a formula."""
+        if not self.folder:
+            return
+        table = table.reset_index(allow_duplicates=True) if index else table.copy()
+        for position, dtype in enumerate(table.dtypes):
+            if not pd.api.types.is_numeric_dtype(dtype):
+                table.isetitem(position, table.iloc[:, position].map(_inert))
+        table.rename(columns=_inert).to_csv(self.folder / f"{name}.csv", index=False)
+
+
+def _inert(value: object) -> object:
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,14 @@
+"""Plots in one style. Each takes an Axes and data, draws, and returns its artists."""
+
+from swarmlab.plot.images import tiles as tiles
+from swarmlab.plot.style import ACCENT as ACCENT
+from swarmlab.plot.style import BLACK as BLACK
+from swarmlab.plot.style import BLUE as BLUE
+from swarmlab.plot.style import COLOURS as COLOURS
+from swarmlab.plot.style import GREEN as GREEN
+from swarmlab.plot.style import GREY as GREY
+from swarmlab.plot.style import ORANGE as ORANGE
+from swarmlab.plot.style import PURPLE as PURPLE
+from swarmlab.plot.style import SKY as SKY
+from swarmlab.plot.style import STYLE as STYLE
+from swarmlab.plot.style import literal as literal

@@ -1,0 +1,41 @@
+"""Rows of a matrix drawn as small images."""
+
+from math import isqrt
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from numpy.typing import ArrayLike
+
+_GUTTER = "#9DB8CC"
+
+
+def tiles(
+    ax: Axes, rows: ArrayLike, shape: tuple[int, int] | None = None, columns: int | None = None
+) -> AxesImage:
+    """Draw each row as an image of `shape` (square by default), in a grid with `columns` columns.
+
+    Each tile is scaled to its own largest magnitude. Without negative values zero is white and
+    the largest value black; with them the most negative is black, zero grey and the largest white.
+    """
+    values = np.atleast_2d(np.asarray(rows, dtype=float))
+    count, n_pixels = values.shape
+    height, width = shape or (isqrt(n_pixels), isqrt(n_pixels))
+    if height * width != n_pixels:
+        raise ValueError(f"rows of {n_pixels} values are not images of {height} x {width} pixels")
+    columns = columns or isqrt(max(count, 1) - 1) + 1
+    largest = np.abs(values).max(axis=1, keepdims=True)
+    values = values / np.where(largest > 0, largest, 1)
+    lightness = (values + 1) / 2 if (values < 0).any() else 1 - values
+
+    gap = 1 + max(height, width) // 24
+    n_rows = max(1, -(-count // columns))
+    sheet = np.full((n_rows * (height + gap) + gap, columns * (width + gap) + gap), np.nan)
+    for index, tile in enumerate(lightness):
+        top = gap + index // columns * (height + gap)
+        left = gap + index % columns * (width + gap)
+        sheet[top : top + height, left : left + width] = tile.reshape(height, width)
+    ax.set_axis_off()
+    colours = mpl.colormaps["gray"].with_extremes(bad=_GUTTER)
+    return ax.imshow(colours(sheet, bytes=True), interpolation="nearest")

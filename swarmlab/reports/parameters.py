@@ -1,0 +1,142 @@
+"""Read a notebook's parameters cell, and convert users' values to the types it declares.
+
+A parameter is a line ``name = default  # Help.`` and has its default's type. Where the default is
+None, the comment starts with ``type: int`` or the like, as papermill reads it. The help may end
+with a range, ``[0, 1]``, or with choices, ``{jaccard, ochiai}``.
+"""
+
+import ast
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from nbformat import NotebookNode
+from papermill.translators import PythonTranslator
+
+from swarmlab.reports import ReportError, catalogue
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_WANTED = {
+    "bool": "true or false",
+    "int": "a whole number",
+    "float": "a number",
+    "function": "file.py:function",
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Its `kind` is bool, int, float, str, list[...] of those, file, function or yaml."""
+
+    name: str
+    kind: str
+    default: Any
+    help: str
+
+    def convert(self, value: Any) -> Any:
+        """`value`, from a command line or from YAML, as this parameter's type."""
+        if self.default is None and value in (None, "None", "null"):
+            return None
+        if not self.kind.startswith("list["):
+            return self._item(self.kind, value)
+        if isinstance(value, str):
+            text = value if value.lstrip().startswith("[") else f"[{value}]"
+            value = _parse_yaml(text, self.name, yaml.BaseLoader)
+        items = value if isinstance(value, list | tuple) else [value]
+        return [self._item(self.kind[5:-1], item) for item in items]
+
+    def file(self, value: Any) -> Path | None:
+        """The input file that a converted value names, if it names one."""
+        if self.kind not in ("file", "function", "yaml") or not isinstance(value, str):
+            return None
+        return Path(value.rpartition(":")[0] if self.kind == "function" else value).expanduser()
+
+    def _item(self, kind: str, value: Any) -> Any:
+        try:
+            item = _as_kind(kind, value)
+        except (KeyError, ValueError, OverflowError):
+            wanted = _WANTED.get(kind, "text")
+            raise ReportError(f"{self.name} must be {wanted}, not {value!r}") from None
+        if (path := self.file(item)) and not path.is_file():
+            raise ReportError(f"{self.name}: there is no file {str(path)!r}")
+        if limits := re.search(r"\[(\S+), (\S+)\]$", self.help):
+            low, high = limits.groups()
+            if not float(low) <= item <= float(high):
+                allowed = f"at least {low}" if high == "inf" else f"between {low} and {high}"
+                raise ReportError(f"{self.name} must be {allowed}, not {item}")
+        if choices := re.search(r"\{(.+)\}$", self.help):
+            options = {option.lower(): option for option in choices[1].split(", ")}
+            if item.lower() not in options:
+                raise catalogue.unknown(self.name, item, options.values())
+            return options[item.lower()]
+        return item
+
+
+def _as_kind(kind: str, value: Any) -> Any:
+    if isinstance(value, dict | list) and kind == "yaml":
+        return value
+    if isinstance(value, dict | list) or value is None:
+        raise ValueError
+    text = str(value)
+    if kind == "bool":
+        return _TRUTH[text.lower()]
+    if kind == "int" and text.isdecimal():
+        return int(text)
+    if kind in ("int", "float"):
+        number = float(text)
+        if math.isnan(number) or (kind == "int" and number != int(number)):
+            raise ValueError
+        return int(number) if kind == "int" else number
+    if kind == "function" and not re.fullmatch(r".+:\w+", text):
+        raise ValueError
+    return text
+
+
+def _kind_of(default: Any) -> str:
+    if isinstance(default, list):
+        kinds = {_kind_of(item) for item in default} or {"str"}
+        return f"list[{'float' if 'float' in kinds else min(kinds)}]"
+    return type(default).__name__
+
+
+def declared(notebook: NotebookNode) -> dict[str, Parameter]:
+    """The notebook's parameters but for ``out``, which the command line sets with ``--out``."""
+    parameters = {}
+    for found in PythonTranslator.inspect(catalogue.tagged(notebook, "parameters")[0]):
+        default = ast.literal_eval(found.default)
+        kind = _kind_of(default) if found.inferred_type_name == "None" else found.inferred_type_name
+        parameters[found.name] = Parameter(found.name, kind, default, found.help)
+    parameters.pop("out", None)
+    return parameters
+
+
+def checked(notebook: NotebookNode, values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values` converted to the notebook's types, or a ReportError."""
+    parameters = declared(notebook)
+    for name in values:
+        if name == "out":
+            raise ReportError("give the folder with --out, not as a parameter")
+        if name not in parameters:
+            raise catalogue.unknown("parameter", str(name), parameters)
+    return {name: parameters[name].convert(value) for name, value in values.items()}
+
+
+def converted(report: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """For a template to call on its own variables: plain papermill leaves many values as text."""
+    parameters = declared(catalogue.read(catalogue.find(report)))
+    return {name: parameter.convert(variables[name]) for name, parameter in parameters.items()}
+
+
+def read_yaml(path: str | Path) -> Any:
+    return _parse_yaml(Path(path).expanduser().read_bytes(), str(path), yaml.SafeLoader)
+
+
+def _parse_yaml(source: str | bytes, name: str, loader: Any) -> Any:
+    try:
+        return yaml.load(source, loader)
+    except yaml.YAMLError as error:
+        raise ReportError(f"{name} is not valid YAML: {error}") from None

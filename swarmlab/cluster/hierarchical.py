@@ -1,0 +1,72 @@
+"""Agglomerative clustering on Jaccard or Ochiai similarity."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+
+from swarmlab.cluster.base import BinaryClusterer, renumber
+from swarmlab.cluster.measures import condensed_distances
+
+LINKAGES = ("average", "complete", "single")
+
+
+class Hierarchical(BinaryClusterer):
+    """Merge the two closest clusters of rows until `n_clusters` remain.
+
+    The distance between rows is one minus their `similarity`, whose rules for missing cells and
+    empty rows, and whose limit of 30,000 rows, apply here too.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Exactly this many are returned, also when merges tie.
+    metric : {"jaccard", "ochiai"}
+    linkage : {"average", "complete", "single"}
+        The distance between two clusters: the mean, largest or smallest between their rows.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        The cluster of each row, numbered in order of first appearance.
+    linkage_matrix_ : ndarray, (rows - 1) x 4
+        Every merge, in the format of `scipy.cluster.hierarchy.linkage`.
+
+    Examples
+    --------
+    >>> X = [[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 1, 0], [0, 0, 0, 1]]
+    >>> Hierarchical(n_clusters=2).fit_predict(X)
+    array([0, 1, 0, 1])
+    """
+
+    def __init__(
+        self, n_clusters: int = 2, *, metric: str = "jaccard", linkage: str = "average"
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.linkage = linkage
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of a binary array, DataFrame or sparse matrix."""
+        if self.linkage not in LINKAGES:
+            raise ValueError(f"linkage must be one of {LINKAGES}, got {self.linkage!r}.")
+        distances = condensed_distances(self._fit_input(X), self.metric)
+        merges = hierarchy.linkage(distances, self.linkage) if len(distances) else np.empty((0, 4))
+        self.linkage_matrix_ = merges
+        self.labels_ = _cut(merges, self.n_clusters)
+        return self
+
+
+def _cut(merges: np.ndarray, n_clusters: int) -> NDArray[np.intp]:
+    """The clusters before the last `n_clusters - 1` merges.
+
+    scipy's `fcluster` cuts at a height instead, and so returns too few when heights tie.
+    """
+    n_rows = len(merges) + 1
+    n_merges = n_rows - int(n_clusters)
+    top = np.arange(n_rows + n_merges)
+    top[merges[:n_merges, :2].astype(np.intp)] = top[n_rows:, np.newaxis].copy()
+    for _ in range(n_merges.bit_length()):
+        top = top[top]
+    return renumber(top[:n_rows])[0]

@@ -1,0 +1,242 @@
+"""Two-step clustering: compress the rows in a CF tree, then merge its subclusters."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from swarmlab.bits import BitMatrix, as_bits, popcount, unpack
+from swarmlab.cluster.base import BinaryClusterer, renumber
+from swarmlab.cluster.cf_tree import CFTree
+from swarmlab.cluster.features import (
+    FAR,
+    UNITS_PER_NAT,
+    Likelihood,
+    costs_of,
+    distances,
+    make_likelihood,
+    merged_cost,
+)
+from swarmlab.progress import progress_bar
+
+MAX_SUBCLUSTERS = 2**15
+MAX_TREE_CELLS = 10**9
+_CELLS_PER_CHUNK = 2**17
+
+
+class TwoStep(BinaryClusterer):
+    """Two-step clustering of binary rows with the log-likelihood distance.
+
+    One pass over the rows builds a tree of subclusters, the closest subclusters are merged until
+    `n_clusters` remain, and each row then goes to its nearest cluster. Time is linear in the
+    rows, and the result depends on their order.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Fewer are returned, with a warning, if the rows do not fill that many.
+    threshold : float
+        The distance, in nats, within which a row joins a subcluster at first. It is raised
+        whenever the tree is full.
+    branching_factor : int
+        The most children that a node may have.
+    max_depth : int
+        The most levels of nodes. If that leaves fewer subclusters than `n_clusters`, the tree is
+        built again with one more.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int
+        The cluster of each row, numbered in order of first appearance.
+    cluster_centers_ : ndarray, clusters x columns
+        The share of ones in each merged subcluster; NaN where it observed no cell.
+    n_subclusters_ : int
+    threshold_ : float
+        The tree's last threshold.
+
+    Notes
+    -----
+    A column's entropy in a cluster counts the observed cells only. An empty row is a row like
+    any other. A wholly missing row is equally near to every cluster, and joins the largest.
+
+    Examples
+    --------
+    >>> X = [[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 1, 0], [0, 0, None, 1]]
+    >>> model = TwoStep(n_clusters=2).fit(X)
+    >>> model.labels_, model.predict([[1, 0, 0, 0]])
+    (array([0, 1, 0, 1]), array([0]))
+    """
+
+    _clusters: np.ndarray
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        threshold: float = 0.0,
+        branching_factor: int = 8,
+        max_depth: int = 3,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.threshold = threshold
+        self.branching_factor = branching_factor
+        self.max_depth = max_depth
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of a binary array, DataFrame or sparse matrix."""
+        if not isinstance(self.threshold, Real) or not 0 <= float(self.threshold) <= 1e10:
+            raise ValueError(f"threshold must be from 0 to 1e10, got {self.threshold!r}.")
+        check_scalar(self.branching_factor, "branching_factor", Integral, min_val=3)
+        check_scalar(self.max_depth, "max_depth", Integral, min_val=1, max_val=9)
+        bits = self._fit_input(X)
+        likelihood = make_likelihood(*bits.shape)
+
+        tree = self._build_tree(bits, likelihood)
+        subclusters = tree.subclusters()
+        self.n_subclusters_ = len(subclusters)
+        self.threshold_ = tree.threshold / UNITS_PER_NAT
+        clusters = subclusters[_agglomerate(subclusters, int(self.n_clusters), likelihood)]
+        self.labels_, used = renumber(_assign(bits, clusters))
+        self._clusters = clusters[used]
+        ones, observed = _counts(self._clusters, bits.n_columns)
+        self.cluster_centers_ = ones / np.where(observed > 0, observed, np.nan)
+        if len(used) < self.n_clusters:
+            warnings.warn(
+                f"The rows fill only {len(used)} of n_clusters={self.n_clusters} clusters: "
+                "too few of them differ, or the threshold is too large.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """The nearest cluster of each row."""
+        check_is_fitted(self)
+        bits = as_bits(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return _assign(bits, self._clusters)
+
+    def _build_tree(self, bits: BitMatrix, likelihood: Likelihood) -> CFTree:
+        threshold = round(float(self.threshold) * UNITS_PER_NAT)
+        branches, depth = int(self.branching_factor), int(self.max_depth)
+        width = bits.n_columns * (1 if bits.observed is None else 2) + 1
+        while True:
+            if branches**depth > min(MAX_SUBCLUSTERS, MAX_TREE_CELLS // bits.n_columns):
+                raise ValueError(
+                    f"A tree of {branches}^{depth} subclusters of {bits.n_columns:,} columns is "
+                    f"past the limit of {MAX_SUBCLUSTERS:,} subclusters or {MAX_TREE_CELLS:,} "
+                    "cells. Lower n_clusters, branching_factor or max_depth."
+                )
+            tree = CFTree(likelihood, width, threshold, branches, depth)
+            with progress_bar(bits.shape[0], "CF tree", unit="row") as bar:
+                for features in _row_features(bits, width):
+                    tree.insert(features)
+                    bar.update(len(features))
+            if tree.threshold == threshold or len(tree.subclusters()) >= self.n_clusters:
+                return tree
+            depth += 1
+
+
+def _row_features(bits: BitMatrix, width: int) -> Iterator[np.ndarray]:
+    """Each row as a cluster of its own, a block of rows at a time."""
+    n_rows, n_columns = bits.shape
+    step = max(1, _CELLS_PER_CHUNK // width)
+    for start in range(0, n_rows, step):
+        rows = slice(start, start + step)
+        features = np.empty((len(bits.ones[rows]), width), np.uint32)
+        features[:, :n_columns] = unpack(bits.ones[rows], n_columns)
+        if bits.observed is not None:
+            features[:, n_columns:-1] = unpack(~bits.observed[rows], n_columns)
+        features[:, -1] = 1
+        yield features
+
+
+def _counts(features: np.ndarray, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The ones and the observed cells of each cluster in each column."""
+    missing = features[:, n_columns:-1] if features.shape[1] > n_columns + 1 else 0
+    ones = features[:, :n_columns]
+    return ones, np.broadcast_to(features[:, -1:] - missing, ones.shape)
+
+
+def _assign(bits: BitMatrix, clusters: np.ndarray) -> NDArray[np.intp]:
+    """The cluster whose cost each row raises least; of equals, the largest."""
+    order = np.argsort(-clusters[:, -1].astype(np.int64), kind="stable")
+    ones, observed = (counts.T for counts in _counts(clusters[order], bits.n_columns))
+    n_log_n = make_likelihood(int(clusters[:, -1].max()) + 1, bits.n_columns).n_log_n
+    rise = np.diff(n_log_n)
+    if_zero = np.ascontiguousarray(rise[observed] - rise[observed - ones])
+    if_one = np.ascontiguousarray(rise[observed] - rise[ones])
+    missing = bits.ones[:, :0].copy()
+    if bits.observed is not None:
+        missing = bits.observed ^ BitMatrix(bits.ones[:1], None, bits.n_columns).observed_words()
+    return order[_nearest(bits.ones, missing, if_zero.sum(axis=0), if_one - if_zero, -if_zero)]
+
+
+@njit(cache=True)
+def _add_rows(words: np.ndarray, table: np.ndarray, total: np.ndarray) -> None:
+    """Add to `total` the row of `table` for each set bit."""
+    for index, word in enumerate(words):
+        while word:
+            below = word - np.uint64(1)
+            row = table[64 * index + popcount(below & ~word)]
+            for column in range(len(total)):
+                total[column] += row[column]
+            word &= below
+
+
+@njit(cache=True)
+def _nearest(
+    ones: np.ndarray,
+    missing: np.ndarray,
+    from_empty: np.ndarray,
+    per_one: np.ndarray,
+    per_missing: np.ndarray,
+) -> np.ndarray:
+    """A row's distances are those of an empty row, corrected for each one and each gap."""
+    labels = np.empty(len(ones), np.intp)
+    for row in range(len(ones)):
+        gaps = from_empty.copy()
+        _add_rows(ones[row], per_one, gaps)
+        _add_rows(missing[row], per_missing, gaps)
+        labels[row] = gaps.argmin()
+    return labels
+
+
+@njit(cache=True)
+def _agglomerate(features: np.ndarray, n_clusters: int, likelihood: Likelihood) -> np.ndarray:
+    """Merge the closest two features in place until `n_clusters` remain; mark those."""
+    costs = costs_of(features, likelihood)
+    gaps = distances(features, costs, likelihood)
+    alive = np.ones(len(features), np.bool_)
+    nearest = np.empty(len(features), np.intp)
+    for index in range(len(features)):
+        nearest[index] = gaps[index].argmin()
+    for _ in range(len(features) - n_clusters):
+        kept = 0
+        for index in range(len(features)):
+            if gaps[index, nearest[index]] < gaps[kept, nearest[kept]]:
+                kept = index
+        gone = nearest[kept]
+        costs[kept] += costs[gone] + gaps[kept, gone]
+        for column in range(features.shape[1]):
+            features[kept, column] += features[gone, column]
+        alive[gone] = False
+
+        for other in range(len(features)):
+            gaps[gone, other] = gaps[other, gone] = FAR
+            if alive[other] and other != kept:
+                union = merged_cost(features[kept], features[other], likelihood)
+                gaps[kept, other] = gaps[other, kept] = union - costs[kept] - costs[other]
+        for other in range(len(features)):
+            if alive[other] and nearest[other] in (kept, gone):
+                nearest[other] = gaps[other].argmin()
+            elif gaps[other, kept] < gaps[other, nearest[other]]:
+                nearest[other] = kept
+    return alive

@@ -1,0 +1,143 @@
+"""GD-CLS, the non-negative factorisation of Shahnaz, Berry, Pauca and Plemmons (2006)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from swarmlab.bits import BitMatrix, count, unpack
+from swarmlab.factor.linear import LinearDecomposition
+from swarmlab.progress import progress_bar
+
+# Keeps divisions defined, and decaying entries out of the slow subnormal range.
+_FLOOR = 1e-12
+_SPARSE_BELOW = 0.03
+_CELLS_PER_CHUNK = 2**22
+
+
+class GDCLS(LinearDecomposition):
+    """Non-negative factorisation by gradient descent with constrained least squares.
+
+    Each iteration gives the components one multiplicative update and unit length, then solves a
+    ridge regression for the scores and sets the negative ones to zero.
+
+    Parameters
+    ----------
+    n_components : int
+    alpha : float
+        The ridge penalty λ on the scores; above 0.
+    max_iter : int
+    tol : float
+        Stop once the squared error has changed by less than this share in three iterations
+        running. With 0, all `max_iter` iterations are made.
+    random_state : int, Generator or None
+        Seeds the uniform random start.
+
+    Attributes
+    ----------
+    components_ : ndarray of float32, components x columns
+    reconstruction_err_ : float
+        The Frobenius norm of the residual.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> model = GDCLS(n_components=2, random_state=0)
+    >>> scores = model.fit_transform([[1, 1, 0], [0, 0, 1], [1, 1, 1]])
+    >>> (model.inverse_transform(scores) > 0.5).astype(int).tolist()
+    [[1, 1, 0], [0, 0, 1], [1, 1, 1]]
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        alpha: float = 0.01,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Factorise a binary array, DataFrame or sparse matrix with no missing cells."""
+        if not 0 < self.alpha < np.inf:
+            raise ValueError(f"alpha must be finite and above 0, got {self.alpha!r}.")
+        bits = self._input(X, fitting=True)
+        data_times, transposed_times = _multiplier(bits), _multiplier(bits.T)
+        n_ones = count(bits.ones).sum()
+        rng = np.random.default_rng(self.random_state)
+        basis = rng.random((bits.n_columns, self.n_components), np.float32)
+        scores = rng.random((bits.shape[0], self.n_components), np.float32)
+        pull, push = transposed_times(scores), basis @ (scores.T @ scores)
+        error, calm = np.inf, 0
+        with progress_bar(self.max_iter, "GD-CLS") as bar:
+            for iteration in range(1, self.max_iter + 1):
+                self.n_iter_ = iteration
+                basis = np.maximum(basis * pull / (push + _FLOOR), _FLOOR)
+                basis /= np.sqrt(np.einsum("ij,ij->j", basis, basis))
+                scores = _clipped_ridge(data_times, basis, self.alpha)
+                pull, push = transposed_times(scores), basis @ (scores.T @ scores)
+                previous, error = error, n_ones + (basis * (push - 2 * pull)).sum(dtype=float)
+                calm = calm + 1 if abs(previous - error) < self.tol * error else 0
+                if calm == 3:
+                    break
+                bar.update()
+        self.components_ = basis.T
+        self.reconstruction_err_ = float(np.sqrt(max(error, 0.0)))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The non-negative scores of each row."""
+        data_times = _multiplier(self._input(X, fitting=False))
+        return _clipped_ridge(data_times, self.components_.T, self.alpha).astype(float)
+
+
+def _clipped_ridge(data_times: Callable, basis: np.ndarray, alpha: float) -> np.ndarray:
+    """Minimise |row - basis @ scores|² + α |scores|² for every row, then clip at zero."""
+    gram = basis.T @ basis + alpha * np.eye(basis.shape[1])
+    scores = data_times(basis @ np.linalg.inv(gram).astype(np.float32))
+    return np.maximum(scores, 0, out=scores)
+
+
+def _multiplier(bits: BitMatrix) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that multiplies the data by a dense matrix, in the way that suits its density."""
+    n_rows, n_columns = bits.shape
+    if count(bits.ones).sum() >= _SPARSE_BELOW * n_rows * n_columns:
+        return partial(_packed_times, bits.ones.view(np.uint8))
+    blocks = np.array_split(bits.ones, 1 + n_rows * n_columns // _CELLS_PER_CHUNK)
+    parts = [sparse.csr_array(unpack(block, n_columns)) for block in blocks]
+    return sparse.vstack(parts, format="csr", dtype=np.float32).dot
+
+
+@njit(cache=True)
+def _packed_times(octets: np.ndarray, dense: np.ndarray) -> np.ndarray:
+    """Packed rows times a dense matrix, by the method of the Four Russians.
+
+    Eight bits select one of 256 sums of eight dense rows. Tabling those sums first turns eight
+    multiplications into one look-up; four tables are in use at a time.
+    """
+    width = dense.shape[1]
+    result = np.zeros((len(octets), width), np.float32)
+    sums = np.zeros((4, 256, width), np.float32)
+    for start in range(0, octets.shape[1], 4):
+        for offset in range(min(32, len(dense) - 8 * start)):
+            table, bit = sums[offset // 8], 1 << offset % 8
+            addend = dense[8 * start + offset]
+            for lower in range(bit):
+                without, including = table[lower], table[lower + bit]
+                for k in range(width):
+                    including[k] = without[k] + addend[k]
+        for row in range(len(octets)):
+            a, b = octets[row, start], octets[row, start + 1]
+            c, d = octets[row, start + 2], octets[row, start + 3]
+            for k in range(width):
+                result[row, k] += (sums[0, a, k] + sums[1, b, k]) + (sums[2, c, k] + sums[3, d, k])
+    return result

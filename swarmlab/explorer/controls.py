@@ -15,7 +15,9 @@ def slider(
     common = {"description": label, "value": value, "min": low, "max": high}
     if all(isinstance(number, int) for number in (value, low, high, step or 1)):
         return widgets.IntSlider(step=step or 1, **common)
-    return widgets.FloatSlider(step=step or (high - low) / 100, readout_format=".4~g", **common)
+    step = step or (high - low) / 100
+    decimals = len(f"{step:.6f}".rstrip("0").partition(".")[2])
+    return widgets.FloatSlider(step=step, readout_format=f".{decimals}f", **common)
 
 
 def choice(

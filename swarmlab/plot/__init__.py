@@ -1,5 +1,7 @@
 """Plots in one style. Each takes an Axes and data, draws, and returns its artists."""
 
+from swarmlab.plot.clusters import cluster_map as cluster_map
+from swarmlab.plot.clusters import dendrogram as dendrogram
 from swarmlab.plot.images import tiles as tiles
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK

@@ -1,0 +1,264 @@
+"""Variables, and the translation between a swarm's rows of floats and the user's own values."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds
+
+from swarmlab.pso.checks import check_number, check_whole
+from swarmlab.pso.state import AXIS, BIT, CHOICE, INTEGER, NEVER, REAL
+
+MOST_DIMENSIONS = 1_000_000
+
+
+def _check_size(size: int | None) -> None:
+    if size is not None:
+        check_whole("size", size, most=MOST_DIMENSIONS)
+
+
+@dataclass(frozen=True)
+class _Range:
+    low: float
+    high: float
+    log: bool = False
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        check_number("the lower bound", self.low)
+        check_number("the upper bound", self.high)
+        if self.low > self.high:
+            raise ValueError(f"reversed bounds: the lower, {self.low}, is above {self.high}")
+        check_number("the distance between the bounds", float(self.high) - float(self.low))
+        if self.log and self.low <= 0:
+            raise ValueError(f"a log scale needs positive bounds, got {self.low}")
+        _check_size(self.size)
+
+
+class Real(_Range):
+    """A float from `low` to `high`, or an array of `size` of them.
+
+    With `log=True` every factor of ten gets the same attention.
+
+    Examples
+    --------
+    >>> Real(1e-3, 1e3, log=True)
+    Real(low=0.001, high=1000.0, log=True, size=None)
+    """
+
+
+class Integer(_Range):
+    """An int from `low` to `high`, both included, or an array of `size` of them.
+
+    `log=True` is for the default method; the chapter's digits are evenly spaced.
+
+    Examples
+    --------
+    >>> Space(Integer(0, 2, size=4)).n_points
+    81
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("an Integer's lower bound", self.low, least=-(2**53))
+        check_whole("an Integer's upper bound", self.high, least=-(2**53))
+
+
+@dataclass(frozen=True)
+class Binary:
+    """A bool, or an array of `size` of them.
+
+    Examples
+    --------
+    >>> Space(Binary(10)).n_points
+    1024
+    """
+
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_size(self.size)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of `options`, which may be any objects, or an array of `size` such choices.
+
+    Examples
+    --------
+    >>> Choice(["rbf", "poly"])
+    Choice(options=('rbf', 'poly'), size=None)
+    """
+
+    options: Sequence[Any]
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        # A set's order, and so the run, would change from one process to the next.
+        if isinstance(self.options, str | set) or not isinstance(self.options, Iterable):
+            raise ValueError(f"a Choice takes a list of options, got {self.options!r}")
+        object.__setattr__(self, "options", tuple(self.options))
+        if not self.options:
+            raise ValueError("a Choice needs at least one option")
+        _check_size(self.size)
+
+
+Variable = Real | Integer | Binary | Choice
+
+
+def _variable(name: Any, entry: Any) -> Variable:
+    if isinstance(entry, Variable):
+        return entry
+    try:
+        low, high = entry
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"variable {name!r} must be a (low, high) pair, Real, Integer, Binary or Choice; "
+            f"got {entry!r}"
+        ) from None
+    try:
+        return Real(low, high)
+    except ValueError as error:
+        raise ValueError(f"variable {name!r}: {error}") from None
+
+
+def _axis(variable: Variable) -> tuple:
+    if isinstance(variable, Binary):
+        return BIT, 0, 1, 0, 1, 0, False
+    if isinstance(variable, Choice):
+        last = len(variable.options) - 1
+        return CHOICE, 0, last, 0, last, 0, False
+    low, high, log = variable.low, variable.high, variable.log
+    if isinstance(variable, Integer):
+        return INTEGER, low, high, low, high, 0, log
+    lower, upper = (math.log(low), math.log(high)) if log else (low, high)
+    return REAL, low, high, lower, upper, 0, log
+
+
+def _values(variable: Variable, block: np.ndarray) -> np.ndarray:
+    if isinstance(variable, Choice):
+        return np.fromiter(variable.options, object)[block.astype(np.intp)]
+    return block.astype({Real: float, Integer: np.int64, Binary: bool}[type(variable)])
+
+
+def _option_index(choice: Choice, value: Any) -> int:
+    for index, option in enumerate(choice.options):
+        if option is value or (np.shape(option) == np.shape(value) and np.all(option == value)):
+            return index
+    raise ValueError(f"x0 has {value!r}, which is not among the options {choice.options!r}")
+
+
+class Space:
+    """A checked search space. `minimize` and `Swarm` make one from what they are given.
+
+    Parameters
+    ----------
+    variables : list, dict, variable or scipy.optimize.Bounds
+        Each variable is a `(low, high)` pair, `Real`, `Integer`, `Binary` or `Choice`. A dict
+        gives the objective a dict. Anything else gives it one array: of bool if all variables
+        are binary, of int if all are whole, of objects if there is a `Choice`, else of float.
+
+    Attributes
+    ----------
+    n_dimensions : int
+    n_points : int or None
+        How many points a discrete space has, up to 2**62.
+    bounds : ndarray of shape (n_dimensions, 2)
+
+    Examples
+    --------
+    >>> space = Space({"rate": (0, 1), "kernel": Choice(["rbf", "poly"])})
+    >>> space.decode(np.array([[0.5, 1.0]]))
+    [{'rate': 0.5, 'kernel': 'poly'}]
+    """
+
+    def __init__(self, variables: Any) -> None:
+        if isinstance(variables, Bounds):
+            variables = zip(variables.lb, variables.ub, strict=True)
+        elif isinstance(variables, Variable):
+            variables = [variables]
+        if isinstance(variables, str) or not isinstance(variables, Iterable):
+            raise ValueError(f"the space must be a list or dict of variables, got {variables!r}")
+        self.named = isinstance(variables, Mapping)
+        entries = variables.items() if isinstance(variables, Mapping) else enumerate(variables)
+        self.variables = {name: _variable(name, entry) for name, entry in entries}
+        if not self.variables:
+            raise ValueError("the space is empty: it needs at least one variable")
+
+        self._columns: list[slice] = []
+        axes: list[tuple] = []
+        for variable in self.variables.values():
+            start = len(axes)
+            axes += [_axis(variable)] * int(variable.size or 1)
+            self._columns.append(slice(start, len(axes)))
+            check_whole("the number of dimensions", len(axes), most=MOST_DIMENSIONS)
+        self.axes = np.array(axes, AXIS)
+        self.n_dimensions = len(axes)
+
+        kinds = {axis[0] for axis in axes}
+        self.continuous = kinds == {REAL}
+        self.plain = self.continuous and not any(axis[-1] for axis in axes)
+        widest = object if CHOICE in kinds else float if REAL in kinds else np.int64
+        self.dtype = np.dtype(bool if kinds == {BIT} else widest)
+        self.n_points = None
+        if all(kind != REAL or low == high for kind, low, high, *_ in axes):
+            self.n_points = 1
+            for _, low, high, *_ in axes:
+                self.n_points = min(self.n_points * (int(high - low) + 1), NEVER)
+
+    def __repr__(self) -> str:
+        return f"Space({self.variables if self.named else list(self.variables.values())})"
+
+    @property
+    def bounds(self) -> np.ndarray:
+        return np.column_stack([self.axes["low"], self.axes["high"]])
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each dimension."""
+        if not self.named:
+            return [f"x{dimension + 1}" for dimension in range(self.n_dimensions)]
+        return [
+            f"{name}[{index}]" if variable.size else str(name)
+            for name, variable in self.variables.items()
+            for index in range(variable.size or 1)
+        ]
+
+    def decode(self, points: np.ndarray) -> Any:
+        """Rows of floats as the objective sees them: a new array, or a list of dicts."""
+        if not self.named and not self.dtype.hasobject:
+            return points.astype(self.dtype)
+        variables = self.variables.values()
+        blocks = [_values(v, points[:, c]) for v, c in zip(variables, self._columns, strict=True)]
+        if not self.named:
+            return np.hstack([block.astype(object) for block in blocks])
+        columns = [
+            b if v.size else b[:, 0].tolist() for v, b in zip(variables, blocks, strict=True)
+        ]
+        return [dict(zip(self.variables, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def encode(self, x: Any) -> np.ndarray:
+        """One of the user's points as a row of floats."""
+        if self.named:
+            if not isinstance(x, Mapping) or x.keys() != self.variables.keys():
+                raise ValueError(f"x0 must be a dict with the keys {list(self.variables)}")
+            x = [
+                value
+                for name, variable in self.variables.items()
+                for value in (x[name] if variable.size else [x[name]])
+            ]
+        values = list(x) if isinstance(x, Iterable) else [x]
+        if len(values) != self.n_dimensions:
+            raise ValueError(f"x0 has {len(values)} values for {self.n_dimensions} dimensions")
+        for variable, columns in zip(self.variables.values(), self._columns, strict=True):
+            if isinstance(variable, Choice):
+                values[columns] = [_option_index(variable, value) for value in values[columns]]
+        point = np.array(values, float)
+        inside = (self.axes["low"] <= point) & (point <= self.axes["high"])
+        valid = inside & ((self.axes["kind"] == REAL) | (point == np.rint(point)))
+        if not valid.all():
+            wrong = valid.argmin()
+            raise ValueError(f"x0 is outside the space: {self.labels[wrong]} is {point[wrong]}")
+        return point

@@ -1,0 +1,102 @@
+"""The arrays that hold a swarm. The kernels change them in place and allocate nothing."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+# As nothing is allocated, reference counting is switched off: it would cost more than a step.
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "_nrt": False}
+kernel = njit(**_OPTIONS)
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined = njit(**_OPTIONS, **_NO_WRAPPERS, forceinline=True)
+
+# Kinds of variable.
+REAL, INTEGER, BIT, CHOICE = range(4)
+# Why a run ended.
+RUNNING, MAX_EVALS, MAX_ITER, TARGET, EXHAUSTED, IDLE, MAX_TIME, CALLBACK, INTERRUPTED = range(9)
+# Codes of the settings that have named options, in the order of `methods.OPTIONS`.
+PER_SWARM, PER_PARTICLE, PER_DIMENSION = range(3)
+CLIP, STOP, REFLECT, REDRAW, FREE = range(5)
+PROSE, EQUATION, EQUATION_UPDATED = range(3)
+
+NEVER = 2**62
+NOBODY = -1
+
+
+def _record(*, integers: str = "", floats: str = "", flags: str = "", bits: str = "") -> np.dtype:
+    groups = {"i8": integers, "f8": floats, "u8": bits, "?": flags}
+    fields = [(name, code) for code, names in groups.items() for name in names.split()]
+    return np.dtype(fields, align=True)
+
+
+# One dimension. Its values lie in [low, high], and a particle's coordinate in [lower, upper].
+AXIS = _record(integers="kind", floats="low high lower upper limit", flags="log")
+
+# A method's settings, as `methods` documents them.
+SETTINGS = _record(
+    integers="n_particles capacity rho boundary neighbours t_int t_red counter",
+    floats="""first_inertia last_inertia cognitive social epsilon birth_radius unchanged_within
+        discrete_inertia discrete_acceleration sigma numerator_excess""",
+    flags="""tied random_velocity one_by_one include_self share_pbest resizes consecutive
+        birth_anywhere remove_parent""",
+)
+
+# Where a run stands. The open proposal is the particles `start:stop`, of which `count` need
+# evaluating. `inserted`, `parent` and `removed` are the ids that the latest step touched.
+RUN = _record(
+    integers="""max_evals max_iter status evaluations steps size total_size start stop count
+        given best_evaluation next_id newborn inserted parent removed remembered space_size
+        idle_steps evaluations_before_step""",
+    floats="target best_cost best_violation inertia rho_own rho_social",
+    flags="plain",
+    bits="random",
+)
+
+# A violation is 0 at a feasible point. `slot` is the particle's place in the memory.
+PARTICLE = _record(
+    integers="id counter slot",
+    floats="cost violation pbest_cost pbest_violation lbest_cost lbest_violation",
+)
+
+# An insertion, kept until it is time to ask whether it helped.
+INSERTION = _record(integers="parent", floats="best_cost best_violation")
+
+# A discrete point that has been proposed, known by a 64-bit hash. Key 0 marks a free slot.
+MEMORY = _record(floats="cost violation", bits="key")
+
+
+class State(NamedTuple):
+    """Particles are rows, in ring order."""
+
+    settings: np.ndarray
+    run: np.ndarray
+    axes: np.ndarray
+    particles: np.ndarray
+    positions: np.ndarray
+    velocities: np.ndarray
+    pbests: np.ndarray
+    lbests: np.ndarray
+    best_position: np.ndarray
+    best_point: np.ndarray
+    insertions: np.ndarray
+    memory: np.ndarray
+    # The open proposal: whose points they are, the points, and their results.
+    rows: np.ndarray
+    points: np.ndarray
+    values: np.ndarray
+    violations: np.ndarray
+
+
+@inlined
+def better(cost: float, violation: float, other_cost: float, other_violation: float) -> bool:
+    """The smaller violation wins, and between equal ones the smaller cost."""
+    if violation == other_violation:
+        return cost < other_cost
+    return violation < other_violation
+
+
+@inlined
+def copy(source: np.ndarray, destination: np.ndarray) -> None:
+    for index in range(len(source)):
+        destination[index] = source[index]

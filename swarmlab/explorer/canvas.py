@@ -28,7 +28,7 @@ class Canvas:
         """The figure's picture. This uses the figure up."""
         FigureCanvasAgg(figure)
         framed = [ax for ax in figure.axes if _has_plain_frame(ax)]
-        ticks = [_ticks(axis) for ax in framed for axis in (ax.xaxis, ax.yaxis)]
+        ticks = [_ticks(axis) for ax in figure.axes if ax.axison for axis in (ax.xaxis, ax.yaxis)]
         self._lay_out(figure, [max(map(len, labels), default=0) for labels, _ in ticks])
 
         for ax in framed:

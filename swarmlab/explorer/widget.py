@@ -20,6 +20,8 @@ from swarmlab.progress import unattended
 
 _DPI = 100
 _CONTROL_WIDTH = "292px"
+# A narrower readout leaves more of a slider to drag.
+_CSS = "<style>.swarmlab-explorer .widget-readout {min-width: 46px !important}</style>"
 
 
 class _Figure(Figure):
@@ -96,7 +98,7 @@ class Explorer(widgets.VBox):
             [
                 widgets.Box(rows, layout={"flex_flow": "row wrap"}),
                 widgets.Box([self.image], layout={"align_items": "flex-start"}),
-                widgets.HBox([button, self.status]),
+                widgets.HBox([button, self.status, widgets.HTML(_CSS)]),
             ]
         )
         self.add_class("swarmlab-explorer")

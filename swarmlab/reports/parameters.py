@@ -131,8 +131,17 @@ def converted(report: str, variables: Mapping[str, Any]) -> dict[str, Any]:
     return {name: parameter.convert(variables[name]) for name, parameter in parameters.items()}
 
 
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number. YAML 1.1 wants a decimal point, and would make it text."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
 def read_yaml(path: str | Path) -> Any:
-    return _parse_yaml(Path(path).expanduser().read_bytes(), str(path), yaml.SafeLoader)
+    return _parse_yaml(Path(path).expanduser().read_bytes(), str(path), _Loader)
 
 
 def _parse_yaml(source: str | bytes, name: str, loader: Any) -> Any:

@@ -1,0 +1,80 @@
+import nbformat
+import pytest
+
+from swarmlab.reports import ReportError, catalogue
+from swarmlab.reports.parameters import checked, declared, read_yaml
+
+CELL = """
+n_runs = 10  # Runs. [1, inf]
+flip = 0.1  # Noise. [0, 1]
+verbose = True  # Talk.
+metric = "jaccard"  # Measure. {jaccard, ochiai}
+sizes = [3, 5]  # Sizes. [1, inf]
+names = []  # Columns.
+k = None  # type: int Factors.
+data = None  # type: file Table.
+objective = None  # type: function Cost.
+out = None  # type: str Folder.
+"""
+NOTEBOOK = nbformat.v4.new_notebook(
+    cells=[nbformat.v4.new_code_cell(CELL, metadata={"tags": ["parameters"]})]
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        ("n_runs", "1e3", 1000),
+        ("flip", "1", 1.0),
+        ("verbose", "false", False),
+        ("verbose", "No", False),
+        ("metric", "Ochiai", "ochiai"),
+        ("sizes", "[1,2]", [1, 2]),
+        ("sizes", "1, 2", [1, 2]),
+        ("sizes", 4, [4]),
+        ("names", "no, 007, body mass", ["no", "007", "body mass"]),
+        ("k", "7", 7),
+        ("k", "None", None),
+    ],
+)
+def test_values_get_the_declared_type(name, typed, value):
+    assert repr(checked(NOTEBOOK, {name: typed})[name]) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "cause"),
+    [
+        ("nruns", "3", "did you mean 'n_runs'"),
+        ("n_runs", "2.5", "whole number"),
+        ("n_runs", "0", "at least 1"),
+        ("n_runs", True, "whole number"),
+        ("flip", "2", "between 0 and 1"),
+        ("flip", "nan", "a number"),
+        ("verbose", "maybe", "true or false"),
+        ("metric", "jacard", "did you mean 'jaccard'"),
+        ("sizes", "[1, x]", "whole number"),
+        ("sizes", "[1, 2", "not valid YAML"),
+        ("data", "absent.csv", "no file 'absent.csv'"),
+        ("objective", "cost.py", "file.py:function"),
+        ("out", "here", "--out"),
+    ],
+)
+def test_bad_values_are_refused_with_the_cause(name, typed, cause):
+    with pytest.raises(ReportError, match=cause):
+        checked(NOTEBOOK, {name: typed})
+
+
+def test_yaml_reads_exponents_as_numbers(tmp_path):
+    (tmp_path / "p.yaml").write_text("low: 1e-3\nhigh: 1.5E3\ntext: '1e3'")
+    assert read_yaml(tmp_path / "p.yaml") == {"low": 0.001, "high": 1500.0, "text": "1e3"}
+
+
+@pytest.mark.parametrize("path", catalogue.everything(), ids=lambda path: path.stem)
+def test_every_parameter_is_declared_with_help_and_accepts_its_default(path):
+    notebook = catalogue.read(path)
+    variables = {}
+    exec(catalogue.tagged(notebook, "parameters")[0].source, {}, variables)
+    assert variables.pop("out") is None
+    assert "seed" in variables
+    assert checked(notebook, variables) == variables
+    assert all(parameter.help for parameter in declared(notebook).values())

@@ -1,0 +1,114 @@
+"""The loops that touch every byte or cell of a file.
+
+Unlike `pandas.read_csv`, the splitter tells a short row from one with blank cells, and it makes
+one Python string for each distinct text rather than for each cell.
+"""
+
+import numpy as np
+from numba import njit
+from numba import uint64 as unsigned  # an unsigned index needs no test for wrapping around
+
+END, TAB, NEWLINE, SPACE, QUOTE = b'\0\t\n "'
+
+
+@njit(cache=True)
+def split_fields(
+    text: np.ndarray,
+    separator: int,
+    codes: np.ndarray,
+    counts: np.ndarray,
+    lines: np.ndarray,
+    store: np.ndarray,
+    slots: np.ndarray,
+    offsets: np.ndarray,
+) -> tuple[int, int, int]:
+    """Split UTF-8 `text`, which ends in a newline, into rows of numbered words.
+
+    Each field's number goes to `codes` (0 for a blank), each row's length and line number to
+    `counts` and `lines`, and each new word to `store`, followed by END. `slots` is a hash table of
+    word numbers, and `offsets` has their places in the store. Empty lines give no row.
+
+    Returns the number of rows, the bytes stored (-1 if `offsets` is too short), and the line of a
+    quote that never closes (0 if there is none).
+    """
+
+    # Inner functions, because passing arrays to another kernel costs more than splitting a field.
+    def copy_quoted(at: int, end: int, line: int) -> tuple[int, int, int]:
+        at += 1
+        while at < len(text) - 1 and (text[at] != QUOTE or text[at + 1] == QUOTE):
+            line += text[at] == NEWLINE
+            store[end] = text[at]
+            end += 1
+            at += 2 if text[at] == QUOTE else 1
+        return at + 1, end, line
+
+    def is_stored(code: int, start: int, end: int) -> bool:
+        known = offsets[unsigned(code)]
+        while start < end and store[unsigned(known)] == store[unsigned(start)]:
+            known += 1
+            start += 1
+        return start == end and store[unsigned(known)] == END
+
+    def find_slot(digest: int, start: int, end: int) -> int:
+        slot = (digest >> 24) & (len(slots) - 1)
+        while slots[unsigned(slot)] != 0 and not is_stored(slots[unsigned(slot)], start, end):
+            slot = (slot + 1) & (len(slots) - 1)
+        return slot
+
+    at = n_fields = first_field = n_rows = n_words = 0
+    line = first_line = stored = 1
+    store[0] = END
+    while at < len(text):
+        while text[unsigned(at)] == SPACE:
+            at += 1
+        if text[unsigned(at)] != NEWLINE or (n_fields > first_field and separator != SPACE):
+            end = stored
+            if text[unsigned(at)] == QUOTE:
+                at, end, line = copy_quoted(at, end, line)
+                if at == len(text):
+                    return n_rows, stored, first_line
+            while text[unsigned(at)] != separator and text[unsigned(at)] != NEWLINE:
+                store[unsigned(end)] = text[unsigned(at)]
+                end += 1
+                at += 1
+            while end > stored and store[unsigned(end - 1)] == SPACE:
+                end -= 1
+            digest = 0
+            for place in range(stored, end):
+                digest = (digest + store[unsigned(place)]) * 0x2545F4914F6CDD1D
+            code = 0
+            if end > stored:
+                slot = find_slot(digest, stored, end)
+                if slots[unsigned(slot)] == 0:
+                    n_words += 1
+                    if n_words == len(offsets):
+                        return n_rows, -1, 0
+                    slots[slot] = n_words
+                    offsets[n_words] = stored
+                    store[end] = END
+                    stored = end + 1
+                code = slots[unsigned(slot)]
+            codes[unsigned(n_fields)] = code
+            n_fields += 1
+        if text[unsigned(at)] == NEWLINE:
+            if n_fields > first_field:
+                counts[n_rows] = n_fields - first_field
+                lines[n_rows] = first_line
+                n_rows += 1
+            line += 1
+            first_field = n_fields
+            first_line = line
+        at += 1
+    return n_rows, stored, 0
+
+
+@njit(cache=True)
+def fill_columns(
+    kinds: np.ndarray, starts: np.ndarray, counts: np.ndarray, columns: np.ndarray
+) -> None:
+    """Copy ragged rows into `columns[column, row]`, in blocks that stay in the cache."""
+    for top in range(0, len(starts), 128):
+        for column in range(len(columns)):
+            for row in range(top, min(top + 128, len(starts))):
+                if column < counts[row]:
+                    columns[column, row] = kinds[starts[row] + column]

@@ -1,0 +1,164 @@
+"""Boolean matrix factorisation of a user's own table."""
+
+import math
+import warnings
+from dataclasses import replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_scalar
+
+from swarmlab.bits import BitMatrix, cooccurrence, count, pack, transpose
+from swarmlab.factor.base import BooleanDecomposition
+from swarmlab.factor.search import MAX_FACTORS, Search
+from swarmlab.factor.strategies import fewest_errors, shortest_description
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BooleanFactorization(BooleanDecomposition):
+    """Write a binary table as the OR of a few factors: sets of columns that occur together.
+
+    Takes arrays, DataFrames and scipy sparse matrices. NaN and NA are unobserved: they cost
+    nothing in the fit, and `inverse_transform` predicts them.
+
+    Parameters
+    ----------
+    n_components : int or None
+        With None, keep the factors that shorten the description of the table, allowing for
+        noise; independent columns give none. With a number, up to 1,000, find that many factors
+        with the fewest wrong cells. Factors that are not needed are left empty.
+    effort : float
+        Scales the length of the search. It is counted in work, not in time, so a seed gives
+        the same factors on any machine.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    components_ : ndarray of bool, factors x columns
+        Ordered so that each explains as many as possible of the ones that those before it left.
+    n_components_ : int
+    factors_ : DataFrame
+        One row a factor: its `columns` by name, their number (`size`), the rows that use it
+        (`support`), the share of its cells that are 1 (`precision`), the share of all ones that
+        it is the first to cover (`explained`), their running total (`cumulative`), and the
+        wrong cells left by it and those before it (`errors`).
+    n_errors_ : int
+        Observed cells that the reconstruction gets wrong.
+    description_length_ : float
+        Bits needed for the factors and for the table given them; lower is better.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> baskets = pd.DataFrame(
+    ...     [[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 1, 1], [1, 1, 0, 0], [0, 0, 0, 0]] * 20,
+    ...     columns=["tea", "milk", "gin", "tonic"],
+    ... )
+    >>> model = BooleanFactorization(random_state=0).fit(baskets)
+    >>> model.factors_[["columns", "support", "explained"]].values.tolist()
+    [[['tea', 'milk'], 60, 0.6], [['gin', 'tonic'], 40, 0.4]]
+    >>> row = pd.DataFrame([[0, 0, 1, None]], columns=baskets.columns)
+    >>> model.inverse_transform(model.transform(row)).tolist()
+    [[False, False, True, True]]
+    """
+
+    def __init__(
+        self, n_components: int | None = None, *, effort: float = 1.0, random_state: Any = None
+    ) -> None:
+        self.n_components = n_components
+        self.effort = effort
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the factors of a binary array, DataFrame or sparse matrix."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.bool_]:
+        """Find the factors, and return the same scores as `transform(X)` would."""
+        return self._fit(X)
+
+    def _fit(self, X: Any) -> NDArray[np.bool_]:
+        if self.n_components is not None:
+            check_scalar(
+                self.n_components, "n_components", Integral, min_val=1, max_val=MAX_FACTORS
+            )
+        if not 0 < self.effort < math.inf:
+            raise ValueError(f"effort must be finite and above 0, got {self.effort!r}.")
+        bits = self._input(X, fitting=True)
+        rng = np.random.default_rng(self.random_state)
+        if self.n_components is None:
+            scorer = shortest_description(bits, rng, self.effort).scorer()
+            if len(scorer.components) == MAX_FACTORS:
+                warnings.warn(f"Stopped at the limit of {MAX_FACTORS:,} factors.", stacklevel=2)
+        else:
+            scorer = fewest_errors(bits, int(self.n_components), rng, self.effort).scorer()
+
+        scores = scorer(bits)
+        order = self._describe(bits, scorer.components, scores)
+        self._scorer = replace(scorer, order=order)
+        self.components_ = scorer.components[order]
+        return scores.take(order, axis=1)
+
+    def _describe(self, bits: BitMatrix, components: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Measure the factors, and return their order."""
+        rows = transpose(pack(scores), len(components))
+        order, hits, misses = _greedy_order(bits, components, rows)
+        n_ones = count(bits.ones).sum()
+        self.n_errors_ = int(n_ones - hits.sum() + misses.sum())
+
+        search = Search(bits, np.random.default_rng(0))
+        search.place(components, rows)
+        self.description_length_ = search.cost / math.log(2)
+        own_ones, own_zeros = search.own_cells()
+        self._labels = np.arange(bits.n_columns) if bits.columns is None else bits.columns
+        self._measures = {
+            "size": components.sum(axis=1)[order],
+            "support": count(rows)[order],
+            "precision": (own_ones / np.maximum(own_ones + own_zeros, 1))[order],
+            "explained": hits / max(n_ones, 1),
+            "cumulative": hits.cumsum() / max(n_ones, 1),
+            "errors": n_ones - (hits - misses).cumsum(),
+        }
+        return order
+
+    @property
+    def factors_(self) -> "pd.DataFrame":
+        """The table of factors."""
+        import pandas as pd
+
+        names = [self._labels[members].tolist() for members in self.components_]
+        table = pd.DataFrame({"columns": pd.Series(names, dtype=object), **self._measures})
+        return table.rename_axis("factor")
+
+
+def _greedy_order(
+    bits: BitMatrix, components: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Take the factor that covers most new ones, again and again.
+
+    Returns the order, and how many ones and zeros each was the first to cover.
+    """
+    ones = bits.T.ones
+    uncovered = bits.T.observed_words().copy()
+    offers = np.array(
+        [count(ones[members] & used).sum() for members, used in zip(components, rows, strict=True)]
+    )
+    order, hits, misses = np.zeros((3, len(components)), np.intp)
+    for place in range(len(components)):
+        order[place] = best = offers.argmax()
+        columns = np.flatnonzero(components[best])
+        cells = uncovered[columns] & rows[best]
+        uncovered[columns] ^= cells
+        hits[place] = offers[best]
+        misses[place] = count(cells).sum() - offers[best]
+        shared = components[:, columns]
+        rivals = np.flatnonzero(shared.any(axis=1))
+        taken = cooccurrence(rows[rivals], cells & ones[columns])
+        offers[rivals] -= (taken * shared[rivals]).sum(axis=1)
+        offers[best] = -1
+    return order, hits, misses

@@ -1,0 +1,296 @@
+"""Kernels that fit factors to a table, one factor at a time, on packed columns.
+
+A factor *covers* the cells where its rows meet its columns. Covering a 1 earns its column's
+reward, covering a 0 costs the penalty, and a cell counts once however often it is covered.
+With equal rewards and penalty this minimises wrong cells. With log-likelihood ratios it
+minimises the description length, under this model: a cell of column j is 1 at the column's
+background rate, and a covered cell that would be 0 is turned on with the same probability
+everywhere.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from swarmlab.bits import popcount
+
+NAT = 256  # weights are whole numbers, in 256ths of a nat
+
+# These kernels allocate nothing, and run several times faster without reference counting.
+kernel = njit(cache=True, _nrt=False)
+
+
+class Cover(NamedTuple):
+    """A table, a set of factors in slots that may be empty, and the weights."""
+
+    n_rows: int
+    likelihood: bool  # whether the cost is description length, or else wrong cells
+    ones: np.ndarray  # columns x words
+    zeros: np.ndarray
+    n_ones: np.ndarray  # by column
+    n_zeros: np.ndarray
+    members: np.ndarray  # columns x slots
+    scores: np.ndarray  # slots x words
+    sizes: np.ndarray  # by slot
+    uses: np.ndarray
+    covered: np.ndarray  # columns x words
+    hits: np.ndarray  # covered ones, by column
+    misses: np.ndarray  # covered zeros, by column
+    reward: np.ndarray  # by column
+    penalty: np.ndarray  # one value
+    gains: np.ndarray  # work space, by row
+    priors: np.ndarray  # work space, by slot
+    seed: np.ndarray  # one value
+
+
+@kernel
+def random_word(cover: Cover) -> np.uint64:
+    """64 random bits (SplitMix64)."""
+    cover.seed[0] += np.uint64(0x9E3779B97F4A7C15)
+    word = cover.seed[0]
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def _count_covered(cover: Cover, column: int, rows: np.ndarray, outside: bool) -> tuple[int, int]:
+    """The ones and zeros of a column among `rows`; only the uncovered ones if `outside`."""
+    ones, zeros, covered = cover.ones[column], cover.zeros[column], cover.covered[column]
+    hits = 0
+    misses = 0
+    for w in range(len(rows)):
+        cells = rows[w] & ~covered[w] if outside else rows[w]
+        hits += popcount(cells & ones[w])
+        misses += popcount(cells & zeros[w])
+    return hits, misses
+
+
+@kernel
+def _cover_without(cover: Cover, column: int, slot: int) -> None:
+    """Mark the cells of a column that the factors other than `slot` cover."""
+    covered = cover.covered[column]
+    for w in range(len(covered)):
+        covered[w] = 0
+    for other in range(len(cover.sizes)):
+        if cover.members[column, other] and other != slot:
+            for w in range(len(covered)):
+                covered[w] |= cover.scores[other, w]
+
+
+@kernel
+def _cover_with(cover: Cover, column: int, slot: int) -> None:
+    """Mark the cells of `slot` too, if the column is its member, and recount the column."""
+    covered = cover.covered[column]
+    if cover.members[column, slot]:
+        for w in range(len(covered)):
+            covered[w] |= cover.scores[slot, w]
+    cover.hits[column], cover.misses[column] = _count_covered(cover, column, covered, np.bool_(0))
+
+
+@kernel
+def assign(cover: Cover, slot: int, members: np.ndarray, scores: np.ndarray) -> None:
+    """Put a factor in a slot, in place of the one there."""
+    cover.uses[slot] = 0
+    for w in range(len(scores)):
+        cover.scores[slot, w] = scores[w]
+        cover.uses[slot] += popcount(scores[w])
+    cover.sizes[slot] = 0
+    for column in range(len(members)):
+        if cover.members[column, slot] or members[column]:
+            cover.members[column, slot] = members[column]
+            cover.sizes[slot] += members[column]
+            _cover_without(cover, column, slot)
+            _cover_with(cover, column, slot)
+
+
+@kernel
+def clear(cover: Cover, slot: int) -> None:
+    """Empty a slot."""
+    for column in range(len(cover.ones)):
+        if cover.members[column, slot]:
+            cover.members[column, slot] = False
+            _cover_without(cover, column, slot)
+            _cover_with(cover, column, slot)
+    for w in range(cover.scores.shape[1]):
+        cover.scores[slot, w] = 0
+    cover.sizes[slot] = 0
+    cover.uses[slot] = 0
+
+
+@kernel
+def _log_odds(chosen: int, total: int) -> int:
+    return int(NAT * math.log((chosen + 1) / (total - chosen + 1)))
+
+
+@kernel
+def _subset_length(chosen: int, total: int) -> float:
+    """Nats to say how many of `total` things are chosen, and then which."""
+    return math.lgamma(total + 2) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+
+
+@kernel
+def factor_length(cover: Cover, slot: int) -> float:
+    """Nats to describe a factor's rows and columns."""
+    rows = _subset_length(cover.uses[slot], cover.n_rows)
+    return rows + _subset_length(cover.sizes[slot], len(cover.ones))
+
+
+@kernel
+def choose_rows(cover: Cover, slot: int, new: bool) -> float:
+    """Give a factor the rows that gain by it, and return their gain in nats.
+
+    A `new` factor has no prior yet, and may have wrong columns, so its zeros are forgiven more.
+    """
+    gains, scores = cover.gains, cover.scores[slot]
+    penalty = cover.penalty[0]
+    prior = 0
+    if cover.likelihood and new:
+        penalty = min(penalty, np.int32(NAT * math.log(2)))
+    elif cover.likelihood:
+        prior = _log_odds(cover.uses[slot], cover.n_rows)
+    for row in range(len(gains)):
+        gains[row] = prior
+
+    for column in range(len(cover.ones)):
+        if cover.members[column, slot]:
+            _cover_without(cover, column, slot)
+            reward = cover.reward[column]
+            for w in range(len(scores)):
+                ones = cover.ones[column, w] & ~cover.covered[column, w]
+                zeros = cover.zeros[column, w] & ~cover.covered[column, w]
+                for bit in range(64):
+                    mask = np.uint64(1) << np.uint64(bit)
+                    change = (reward if ones & mask else 0) - (penalty if zeros & mask else 0)
+                    gains[np.uint64(64 * w + bit)] += change
+
+    total = 0
+    uses = 0
+    for w in range(len(scores)):
+        gaining = np.uint64(0)
+        tied = np.uint64(0)
+        for bit in range(64):
+            gain = gains[np.uint64(64 * w + bit)]
+            gaining |= np.uint64(gain > 0) << np.uint64(bit)
+            tied |= np.uint64(gain == 0) << np.uint64(bit)
+            total += max(gain, 0)
+        scores[w] = gaining if cover.likelihood else gaining | (tied & random_word(cover))
+        if 64 * (w + 1) > cover.n_rows:
+            scores[w] &= (np.uint64(1) << np.uint64(cover.n_rows & 63)) - np.uint64(1)
+        uses += popcount(scores[w])
+    cover.uses[slot] = uses
+
+    for column in range(len(cover.ones)):
+        if cover.members[column, slot]:
+            _cover_with(cover, column, slot)
+    return (total - prior * uses) / NAT
+
+
+@kernel
+def choose_columns(cover: Cover, slots: np.ndarray) -> None:
+    """Give each of these factors the columns that gain by it."""
+    for slot in slots:
+        prior = _log_odds(cover.sizes[slot], len(cover.ones))
+        cover.priors[slot] = min(prior, 0) if cover.likelihood else 0
+    for column in range(len(cover.ones)):
+        for slot in slots:
+            was_member = cover.members[column, slot]
+            if was_member:
+                _cover_without(cover, column, slot)
+            hits, misses = _count_covered(cover, column, cover.scores[slot], np.bool_(1))
+            gain = hits * cover.reward[column] - misses * cover.penalty[0] + cover.priors[slot]
+            member = gain > 0
+            if gain == 0 and not cover.likelihood:
+                member = random_word(cover) & np.uint64(1) > 0
+            if member or was_member:
+                cover.members[column, slot] = member
+                cover.sizes[slot] += int(member) - int(was_member)
+                _cover_with(cover, column, slot)
+
+
+@kernel
+def _background(cover: Cover) -> tuple[float, float]:
+    """The mean rate of uncovered cells, and for how many cells it counts in a column's own rate.
+
+    The second is the strength of a beta prior, from how much more the columns differ than
+    chance would make them.
+    """
+    ones = 0
+    cells = 0
+    squares = 0.0
+    for column in range(len(cover.ones)):
+        open_ones = cover.n_ones[column] - cover.hits[column]
+        open_cells = open_ones + cover.n_zeros[column] - cover.misses[column]
+        ones += open_ones
+        cells += open_cells
+        squares += open_ones * open_ones / max(open_cells, 1)
+    mean = (ones + 0.5) / (cells + 1)
+    chi_square = (squares - ones * ones / max(cells, 1)) / (mean * (1 - mean))
+    excess = max(chi_square - len(cover.ones), 1e-3)
+    return mean, max(cells / excess - 1, 1.0)
+
+
+@kernel
+def measure(cover: Cover) -> float:
+    """The number of wrong cells; or the description length in nats, refitting the weights."""
+    n_columns = len(cover.ones)
+    if not cover.likelihood:
+        wrong = 0
+        for column in range(n_columns):
+            wrong += cover.n_ones[column] - cover.hits[column] + cover.misses[column]
+        return float(wrong)
+
+    mean, strength = _background(cover)
+    # A column that is mostly ones needs a factor, unless the whole table is as dense.
+    ceiling = min(max(mean, 0.5), 0.95)
+    misses = 0
+    exposed = 0.0
+    for column in range(n_columns):
+        rate = _column_rate(cover, column, mean, strength, ceiling)
+        misses += cover.misses[column]
+        exposed += (cover.hits[column] + cover.misses[column]) * (1 - rate)
+    failure = min((misses + 0.5) / (exposed + 1), 0.99)
+    cover.penalty[0] = -NAT * math.log(failure)
+
+    length = -misses * math.log(failure)
+    for column in range(n_columns):
+        rate = _column_rate(cover, column, mean, strength, ceiling)
+        log_rate = math.log(rate)
+        log_ratio = math.log(1 - failure * (1 - rate)) - log_rate
+        cover.reward[column] = NAT * log_ratio
+        length -= cover.n_ones[column] * log_rate + cover.hits[column] * log_ratio
+        length -= cover.n_zeros[column] * math.log(1 - rate)
+    length += n_columns * math.log(1 + cover.n_rows / strength) / 2
+    for slot in range(len(cover.sizes)):
+        if cover.sizes[slot]:
+            length += factor_length(cover, slot)
+    return length
+
+
+@kernel
+def _column_rate(cover: Cover, column: int, mean: float, strength: float, ceiling: float) -> float:
+    open_ones = cover.n_ones[column] - cover.hits[column]
+    open_cells = open_ones + cover.n_zeros[column] - cover.misses[column]
+    return min((open_ones + strength * mean) / (open_cells + strength), ceiling)
+
+
+@kernel
+def descend(cover: Cover, slots: np.ndarray, max_sweeps: int) -> float:
+    """Refit these factors until the cost stops falling, dropping any that does not pay."""
+    cost = measure(cover)
+    for sweep in range(max_sweeps):
+        choose_columns(cover, slots)
+        for slot in slots:
+            if cover.sizes[slot] or not cover.likelihood:
+                gain = choose_rows(cover, slot, np.bool_(0))
+                if cover.likelihood and sweep > 0 and gain < factor_length(cover, slot):
+                    clear(cover, slot)
+            else:
+                clear(cover, slot)
+        previous = cost
+        cost = measure(cover)
+        if previous - cost < 0.5 and (sweep > 0 or not cover.likelihood):
+            break
+    return cost

@@ -1,0 +1,271 @@
+"""Kernels for the recall dynamics of the network (Snášel et al., equations 9 to 11).
+
+Couplings are whole numbers, so excitations can be updated a neuron at a time without drift,
+and come out the same on every processor.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+_LOWEST = np.iinfo(np.int32).min
+
+
+class Couplings(NamedTuple):
+    """`J[i, j] = pairs[i, j] - bias[i] - bias[j]`, with the levels that chance reaches."""
+
+    pairs: np.ndarray
+    bias: np.ndarray
+    unit: float  # the coupling that one co-occurrence adds
+    spread: np.ndarray  # chance gives J[i, j] a variance of spread[i] * spread[j]
+    random_excitation: np.ndarray  # by activity level
+    log_choices: np.ndarray  # by activity level
+
+
+class Activity(NamedTuple):
+    """A set of active neurons, as a list and as a mask, and the excitation that it causes."""
+
+    members: np.ndarray
+    active: np.ndarray
+    excitation: np.ndarray
+
+
+class Record(NamedTuple):
+    """What a trial measured, by activity level."""
+
+    lyapunov: np.ndarray
+    threshold: np.ndarray
+    contrast: np.ndarray
+    inner_steps: np.ndarray
+    point_attractor: np.ndarray
+    states: np.ndarray
+
+
+@njit(cache=True)
+def _switch(couplings: Couplings, activity: Activity, neuron: int, sign: int) -> None:
+    """Turn a neuron on (+1) or off (-1) and update the excitations (equation 10)."""
+    pairs, bias, excitation = couplings.pairs, couplings.bias, activity.excitation
+    activity.active[neuron] = sign > 0
+    own_bias = bias[neuron]
+    for i in range(len(bias)):
+        excitation[i] += sign * (pairs[neuron, i] - bias[i] - own_bias)
+
+
+@njit(cache=True)
+def _largest_outside(active: np.ndarray, excitation: np.ndarray) -> int:
+    largest = np.int32(_LOWEST)
+    for i in range(len(active)):
+        value = excitation[i]
+        largest = max(largest, np.int32(_LOWEST) if active[i] else value)
+    return int(largest)
+
+
+@njit(cache=True)
+def _recruit(
+    couplings: Couplings, activity: Activity, place: int, drive: np.ndarray, value: int
+) -> None:
+    """Put the first inactive neuron whose `drive` equals `value` at `place` among the members."""
+    active = activity.active
+    neuron = 0
+    while drive[neuron] != value or active[neuron]:
+        neuron += 1
+    activity.members[place] = neuron
+    _switch(couplings, activity, neuron, np.int64(1))
+
+
+@njit(cache=True)
+def _weakest(members: np.ndarray, level: int, excitation: np.ndarray) -> int:
+    weakest = 0
+    lowest = excitation[members[0]]
+    for place in range(1, level):
+        if excitation[members[place]] < lowest:
+            weakest = place
+            lowest = excitation[members[place]]
+    return weakest
+
+
+@njit(cache=True)
+def _choose_winners(
+    couplings: Couplings, activity: Activity, size: int, level: int, drive: np.ndarray
+) -> tuple[bool, int]:
+    """Make `activity`, now of `size` neurons, the `level` with most `drive` (equation 9).
+
+    Returns whether it changed, and the threshold.
+    """
+    members, active = activity.members, activity.active
+    changed = size < level
+    for place in range(size, level):
+        _recruit(couplings, activity, place, drive, _largest_outside(active, drive))
+    while True:
+        threshold = _largest_outside(active, drive)
+        place = _weakest(members, level, drive)
+        if drive[members[place]] >= threshold:
+            return changed, threshold
+        _switch(couplings, activity, members[place], np.int64(-1))
+        _recruit(couplings, activity, place, drive, threshold)
+        changed = True
+
+
+@njit(cache=True)
+def _settle_greedily(
+    couplings: Couplings, activity: Activity, size: int, level: int
+) -> tuple[int, int]:
+    """Grow to `level`, then swap the weakest member for the best outsider while λ rises.
+
+    Returns the number of steps and the threshold.
+    """
+    members, active, excitation = activity
+    for place in range(size, level):
+        _recruit(couplings, activity, place, excitation, _largest_outside(active, excitation))
+    steps = 1
+    while True:
+        threshold = _largest_outside(active, excitation)
+        place = _weakest(members, level, excitation)
+        weakest = members[place]
+        if excitation[weakest] >= threshold:
+            return steps, threshold
+        _switch(couplings, activity, weakest, np.int64(-1))
+        best = _largest_outside(active, excitation)
+        if best == excitation[weakest]:
+            _switch(couplings, activity, weakest, np.int64(1))
+            return steps, threshold
+        _recruit(couplings, activity, place, excitation, best)
+        steps += 1
+
+
+@njit(cache=True)
+def _beats_chance(couplings: Couplings, members: np.ndarray, level: int, lyapunov: float) -> bool:
+    """Whether λ is above both what a random start excites and the best set in pure noise."""
+    if lyapunov <= couplings.random_excitation[level]:
+        return False
+    total = 0.0
+    variance = 0.0
+    for place in range(level):
+        variance += total * couplings.spread[members[place]]
+        total += couplings.spread[members[place]]
+    surprise = couplings.log_choices[level]
+    return lyapunov > 2 / level * (math.sqrt(2 * variance * surprise) + surprise * couplings.unit)
+
+
+@njit(cache=True)
+def recall(
+    couplings: Couplings,
+    start: np.ndarray,
+    min_size: int,
+    greedy: bool,
+    now: Activity,
+    before: Activity,
+    record: Record,
+) -> tuple[int, int]:
+    """Run one trial from the neurons in `start`, raising the activity one neuron at a time.
+
+    `now` and `before` are blank, and hold X(t) and X(t - 1). The two are updated in turn, each
+    from itself two steps earlier, since even in a 2-cycle these hardly differ.
+
+    Returns the last level reached, and the level with the best admissible jump in R (or 0).
+    """
+    size = len(start)
+    size_before = 0
+    for place in range(size):
+        now.members[place] = start[place]
+        _switch(couplings, now, start[place], np.int64(1))
+
+    chosen = 0
+    best_jump = 0.0
+    for level in range(len(start), len(record.lyapunov)):
+        steps = 0
+        point = True
+        if greedy:
+            steps, threshold = _settle_greedily(couplings, now, size, level)
+            size = level
+        while not greedy:
+            now, before = before, now
+            changed, threshold = _choose_winners(
+                couplings, now, size_before, level, before.excitation
+            )
+            size, size_before = level, size
+            steps += 1
+            point = True
+            for place in range(level):
+                point &= before.active[now.members[place]]
+            if point or not changed:
+                break
+
+        drive = now.excitation if greedy else before.excitation
+        total = 0
+        for place in range(level):
+            neuron = now.members[place]
+            total += drive[neuron]
+            record.states[level, neuron >> 6] |= np.uint64(1) << np.uint64(neuron & 63)
+        lyapunov = total / level  # equation 11
+        mean_coupling = lyapunov / max(level - 1, 1)
+        record.lyapunov[level] = lyapunov
+        record.threshold[level] = threshold
+        record.contrast[level] = mean_coupling - threshold / level if level > 1 else 0.0
+        record.inner_steps[level] = steps
+        record.point_attractor[level] = point
+
+        jump = record.contrast[level] - record.contrast[level - 1]
+        eligible = point and level >= min_size and jump > best_jump
+        if eligible and _beats_chance(couplings, now.members, level, lyapunov):
+            chosen = level
+            best_jump = jump
+            if greedy and jump > mean_coupling / 2:
+                return level, chosen
+    return len(record.lyapunov) - 1, chosen
+
+
+@njit(cache=True)
+def largest_excitations(couplings: Couplings, order: np.ndarray, blank: Activity) -> np.ndarray:
+    """The largest excitation outside the first 1, 2, ... neurons of `order`."""
+    largest = np.zeros(len(order) + 1)
+    for place in range(len(order)):
+        _switch(couplings, blank, order[place], np.int64(1))
+        largest[place + 1] = _largest_outside(blank.active, blank.excitation)
+    return largest
+
+
+@njit(cache=True)
+def promise(couplings: Couplings, neurons: np.ndarray, shift: int) -> np.ndarray:
+    """The sum of each neuron's positive couplings to the fourth power, after dropping bits."""
+    pairs, bias = couplings.pairs, couplings.bias
+    sums = np.zeros(len(neurons), np.int64)
+    for place in range(len(neurons)):
+        neuron = neurons[place]
+        total = 0
+        for i in range(len(bias)):
+            coupling = (
+                max(np.int32(pairs[neuron, i] - bias[i] - bias[neuron]), np.int32(0)) >> shift
+            )
+            square = np.int32(coupling * coupling)
+            total += square * square
+        sums[place] = total
+    return sums
+
+
+@njit(cache=True)
+def rescale(
+    counts: np.ndarray, left: np.ndarray, right: np.ndarray, mean: np.ndarray
+) -> np.ndarray:
+    """Overwrite `counts[i, j]` with `left[i] right[j] counts[i, j] - mean[i] mean[j]`, rounded."""
+    for i in range(len(left)):
+        for j in range(len(right)):
+            counts[i, j] = np.rint(left[i] * right[j] * counts[i, j] - mean[i] * mean[j])
+    return counts
+
+
+@njit(cache=True)
+def unlearn(couplings: Couplings, members: np.ndarray, mean_coupling: float) -> None:
+    """Subtract `mean_coupling / (1 - r)² (f - r)(f - r)ᵀ`, where `f` marks a share `r`."""
+    pairs, bias = couplings.pairs, couplings.bias
+    share = len(members) / len(bias)
+    strength = mean_coupling / ((1 - share) * (1 - share))
+    for i in members:
+        bias[i] -= round(strength * share)
+        for j in members:
+            pairs[i, j] -= round(strength)
+    for i in range(len(bias)):
+        bias[i] += round(strength * share * share / 2)
+        pairs[i, i] = 2 * bias[i]

@@ -1,0 +1,181 @@
+"""Kernels that get a cover out of a local optimum: replace a factor, refit, keep or undo."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmlab.bits import popcount
+from swarmlab.factor.cover import (
+    Cover,
+    assign,
+    choose_columns,
+    choose_rows,
+    clear,
+    descend,
+    kernel,
+    measure,
+    random_word,
+)
+
+
+class Saved(NamedTuple):
+    """Copies of some factors."""
+
+    slots: np.ndarray
+    members: np.ndarray  # factors x columns
+    scores: np.ndarray  # factors x words
+
+
+class Workspace(NamedTuple):
+    """What a move needs besides the cover. The length of `undo` limits the factors refitted."""
+
+    undo: Saved
+    members: np.ndarray  # by column
+    scores: np.ndarray  # by word
+    likeness: np.ndarray  # by slot
+
+
+@kernel
+def _below(cover: Cover, limit: int) -> int:
+    return int(random_word(cover) >> np.uint64(1)) % limit if limit else 0
+
+
+@kernel
+def _save(cover: Cover, slot: int, saved: Saved, place: int) -> None:
+    saved.slots[place] = slot
+    for column in range(len(cover.ones)):
+        saved.members[place, column] = cover.members[column, slot]
+    for w in range(cover.scores.shape[1]):
+        saved.scores[place, w] = cover.scores[slot, w]
+
+
+@kernel
+def _gather(
+    cover: Cover, slot: int, work: Workspace, n_saved: int, limit: int, least: float
+) -> int:
+    """Save the factors most like `slot`, in rows or in columns, until `limit` are saved."""
+    likeness = work.likeness
+    for other in range(len(likeness)):
+        likeness[other] = 0
+    for column in range(len(cover.ones)):
+        if cover.members[column, slot]:
+            for other in range(len(likeness)):
+                likeness[other] += cover.members[column, other]
+    for other in range(len(likeness)):
+        shared = 0
+        for w in range(cover.scores.shape[1]):
+            shared += popcount(cover.scores[slot, w] & cover.scores[other, w])
+        likeness[other] /= math.sqrt(max(cover.sizes[slot] * cover.sizes[other], 1))
+        likeness[other] += shared / math.sqrt(max(cover.uses[slot] * cover.uses[other], 1))
+    for place in range(n_saved):
+        likeness[work.undo.slots[place]] = -1
+
+    while n_saved < limit:
+        nearest = 0
+        for other in range(len(likeness)):
+            if likeness[other] > likeness[nearest]:
+                nearest = other
+        if likeness[nearest] < least:
+            break
+        likeness[nearest] = -1
+        _save(cover, nearest, work.undo, n_saved)
+        n_saved += 1
+    return n_saved
+
+
+@kernel
+def _uncovered_column(cover: Cover) -> int:
+    """The column of a random uncovered 1."""
+    total = 0
+    for column in range(len(cover.ones)):
+        total += cover.n_ones[column] - cover.hits[column]
+    rank = _below(cover, total)
+    for column in range(len(cover.ones)):
+        rank -= cover.n_ones[column] - cover.hits[column]
+        if rank < 0:
+            return column
+    return 0
+
+
+@kernel
+def _random_row(cover: Cover, rows: np.ndarray) -> tuple[int, np.uint64]:
+    """The word and the bit of a random one of these rows."""
+    total = 0
+    for word in rows:
+        total += popcount(word)
+    rank = _below(cover, total)
+    for w in range(len(rows)):
+        word = rows[w]
+        if rank < popcount(word):
+            for _ in range(rank):
+                word &= word - np.uint64(1)
+            return w, word & ~(word - np.uint64(1))
+        rank -= popcount(word)
+    return 0, np.uint64(0)
+
+
+@kernel
+def _reseed(cover: Cover, slot: int, work: Workspace) -> None:
+    """Start a factor from an uncovered 1: its column, its row, or what two such rows share."""
+    source = _uncovered_column(cover)
+    for w in range(len(work.scores)):
+        work.scores[w] = cover.ones[source, w] & ~cover.covered[source, w]
+    kind = _below(cover, np.int64(3))
+    first, first_bit = _random_row(cover, work.scores)
+    second, second_bit = _random_row(cover, work.scores) if kind == 2 else (first, first_bit)
+    for column in range(len(cover.ones)):
+        ones = cover.ones[column]
+        in_both = (ones[first] & first_bit) > 0 and (ones[second] & second_bit) > 0
+        work.members[column] = in_both if kind else column == source
+    assign(cover, slot, work.members, work.scores)
+    if kind:
+        choose_rows(cover, slot, np.bool_(1))
+
+
+@kernel
+def attempt(cover: Cover, slot: int, reseed: bool, bound: float, work: Workspace) -> float:
+    """Delete a factor, start another there if `reseed`, and refit it with those most like it.
+
+    The change is kept if the cost ends below `bound`. Returns the cost of what is kept.
+    """
+    undo = work.undo
+    limit = len(undo.slots)
+    least = 0.5 if cover.likelihood else 0.0
+    _save(cover, slot, undo, np.int64(0))
+    n_saved = _gather(cover, slot, work, np.int64(1), limit // 2 + 1 if reseed else limit, least)
+    clear(cover, slot)
+    if reseed:
+        measure(cover)
+        _reseed(cover, slot, work)
+        if cover.likelihood:
+            descend(cover, undo.slots[:1], np.int64(3))
+        else:
+            choose_columns(cover, undo.slots[:1])
+        n_saved = _gather(cover, slot, work, n_saved, limit, least)
+    cost = descend(cover, undo.slots[:n_saved], np.int64(10)) if n_saved > 1 else measure(cover)
+    if cost < bound:
+        return cost
+    for place in range(n_saved):
+        assign(cover, undo.slots[place], undo.members[place], undo.scores[place])
+    return measure(cover)
+
+
+@kernel
+def wander(
+    cover: Cover, n_moves: int, temperature: float, best: Saved, lowest: float, work: Workspace
+) -> float:
+    """Replace random factors, accepting worse covers by the Metropolis rule.
+
+    Any cover that costs less than `lowest` is copied to `best`. Returns the new `lowest`.
+    """
+    cost = measure(cover)
+    for _ in range(n_moves):
+        uniform = (_below(cover, np.int64(2**30)) + 1) / 2**30
+        bound = cost - temperature * math.log(uniform)
+        cost = attempt(cover, _below(cover, len(cover.sizes)), np.bool_(1), bound, work)
+        if cost < lowest:
+            lowest = cost
+            for slot in range(len(cover.sizes)):
+                _save(cover, slot, best, slot)
+    return lowest

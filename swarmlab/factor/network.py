@@ -1,0 +1,205 @@
+"""The Hopfield-like network of Snášel et al.: learn a table, then recall its factors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmlab.bits import Words, cooccurrence, count, unpack
+from swarmlab.factor import dynamics
+from swarmlab.factor.dynamics import Activity, Couplings, Record
+
+_RANDOM_SETS = 10
+_FALSE_ALARM_RATE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """One trial of the recall. Each array has an entry for each activity level.
+
+    Attributes
+    ----------
+    k : ndarray of int
+        The number of active neurons.
+    lyapunov : ndarray
+        λ, the mean excitation of the active neurons (equation 11).
+    threshold : ndarray
+        T, the largest excitation of an inactive neuron.
+    contrast : ndarray
+        R = λ / (k - 1) - T / k, which jumps when a factor is complete.
+    inner_steps : ndarray of int
+        Updates made before the activity repeated itself.
+    point_attractor : ndarray of bool
+        False where the activity ended in a cycle of length two.
+    candidate : int or None
+        The `k` with the largest jump in R among those that beat chance.
+    accepted : int or None
+        `candidate` if it became a factor. With the paper's dynamics a candidate from a random
+        start is only a hint: the next trial starts from a few of its neurons, and decides.
+    """
+
+    k: NDArray[np.int64] = field(repr=False)
+    lyapunov: NDArray[np.float64] = field(repr=False)
+    threshold: NDArray[np.float64] = field(repr=False)
+    contrast: NDArray[np.float64] = field(repr=False)
+    inner_steps: NDArray[np.int64] = field(repr=False)
+    point_attractor: NDArray[np.bool_] = field(repr=False)
+    candidate: int | None
+    accepted: int | None
+    _states: Words = field(repr=False)
+    _n_neurons: int = field(repr=False)
+
+    @property
+    def active(self) -> NDArray[np.bool_]:
+        """The active neurons, as levels x neurons."""
+        return unpack(self._states, self._n_neurons)
+
+    def active_at(self, k: int) -> NDArray[np.bool_]:
+        """The active neurons at activity level `k`."""
+        if not self.k[0] <= k <= self.k[-1]:
+            raise ValueError(f"This trial ran from k={self.k[0]} to k={self.k[-1]}, not k={k}.")
+        return unpack(self._states[k - self.k[0]][np.newaxis], self._n_neurons)[0]
+
+
+class Network:
+    """The couplings of equations 6 to 8, and the search for factors in them.
+
+    Parameters
+    ----------
+    ones, unknown : ndarray of uint64
+        The packed columns of the table. Cells in `unknown` count as their column's mean.
+    n_rows : int
+    min_size, max_size : int
+        The sizes of factor to look for; `max_size` is below the number of columns.
+    rng : Generator
+    """
+
+    def __init__(
+        self,
+        ones: Words,
+        unknown: Words,
+        n_rows: int,
+        min_size: int,
+        max_size: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.n_neurons = n = len(ones)
+        self.min_size = min_size
+        self.max_size = max_size
+        self.rng = rng
+
+        n_known = n_rows - count(unknown)
+        mean = count(ones) / np.maximum(n_known, 1)
+        squares = n_known * mean * (1 - mean)
+        # The largest scale at which no excitation overflows 32 bits, with room for unlearning.
+        largest = max(squares.max(), n_rows * mean.max() ** 2 / max_size, 1)
+        self.peak = 2**27 // int(max_size)
+        unit = self.peak / largest
+        pairs = _covariance(ones, unknown, n_rows, mean, unit)
+
+        # Equations 6 to 8 amount to centring the covariance by rows and by columns.
+        row_sums = pairs.sum(axis=1, dtype=np.int64)
+        bias = np.rint(row_sums / n - row_sums.sum() / (2 * n * n)).astype(np.int32)
+        np.fill_diagonal(pairs, 2 * bias)
+
+        levels = np.arange(1, max_size + 1)
+        log_choices = np.cumsum(np.log(np.r_[1 / _FALSE_ALARM_RATE, (n + 1 - levels) / levels]))
+        spread = unit * squares / np.sqrt(n_rows)
+        self.couplings = Couplings(pairs, bias, unit, spread, np.zeros(max_size + 1), log_choices)
+        draws = [
+            dynamics.largest_excitations(self.couplings, self._random(max_size), self._blank())
+            for _ in range(_RANDOM_SETS)
+        ]
+        self.couplings.random_excitation[:] = np.mean(draws, axis=0) + 2 * np.std(draws, axis=0)
+
+    def search(self, greedy: bool, patience: int) -> Iterator[Trajectory]:
+        """Run trials, unlearning each factor found, until `patience` in a row find none."""
+        trials = self._greedy_trials() if greedy else self._random_trials()
+        failures = 0
+        for trial in trials:
+            yield trial
+            if trial.accepted:
+                failures = 0
+            elif not trial.candidate:
+                failures += 1
+            if failures == patience:
+                return
+
+    def _random_trials(self) -> Iterator[Trajectory]:
+        """The paper's trials. Each candidate is checked by starting again from inside it."""
+        while True:
+            trial = self._recall(self._random(self.min_size - 1), greedy=False, decide=False)
+            yield trial
+            if trial.candidate:
+                members = np.flatnonzero(trial.active_at(trial.candidate))
+                start = self.rng.choice(members, self.min_size - 1, replace=False)
+                yield self._recall(start, greedy=False, decide=True)
+
+    def _greedy_trials(self) -> Iterator[Trajectory]:
+        """Trials from single neurons, the most strongly coupled first."""
+        shift = max(0, self.peak.bit_length() - 10)
+        promise = dynamics.promise(self.couplings, np.arange(self.n_neurons), shift)
+        while promise.max() > 0:
+            neuron = promise.argmax()
+            trial = self._recall(np.array([neuron]), greedy=True, decide=True)
+            yield trial
+            if trial.accepted:
+                members = np.flatnonzero(trial.active_at(trial.accepted) & (promise > 0))
+                promise[members] = dynamics.promise(self.couplings, members, shift)
+            else:
+                promise[neuron] = 0
+
+    def _recall(self, start: np.ndarray, *, greedy: bool, decide: bool) -> Trajectory:
+        """Run one trial. If it is to `decide`, its candidate is a factor, and is unlearned."""
+        n_levels = self.max_size + 1
+        record = Record(
+            np.zeros(n_levels),
+            np.zeros(n_levels),
+            np.zeros(n_levels),
+            np.zeros(n_levels, np.int64),
+            np.zeros(n_levels, bool),
+            np.zeros((n_levels, (self.n_neurons + 63) // 64), np.uint64),
+        )
+        last, chosen = dynamics.recall(
+            self.couplings, start, self.min_size, greedy, self._blank(), self._blank(), record
+        )
+        levels = slice(len(start), last + 1)
+        trial = Trajectory(
+            k=np.arange(levels.start, levels.stop),
+            lyapunov=record.lyapunov[levels] / self.couplings.unit,
+            threshold=record.threshold[levels] / self.couplings.unit,
+            contrast=record.contrast[levels] / self.couplings.unit,
+            inner_steps=record.inner_steps[levels],
+            point_attractor=record.point_attractor[levels],
+            candidate=chosen or None,
+            accepted=chosen if chosen and decide else None,
+            _states=record.states[levels].copy(),
+            _n_neurons=self.n_neurons,
+        )
+        if trial.accepted:
+            members = np.flatnonzero(trial.active_at(chosen))
+            dynamics.unlearn(self.couplings, members, record.lyapunov[chosen] / (chosen - 1))
+        return trial
+
+    def _random(self, size: int) -> np.ndarray:
+        return self.rng.choice(self.n_neurons, size, replace=False)
+
+    def _blank(self) -> Activity:
+        n = self.n_neurons
+        return Activity(np.zeros(self.max_size, np.int64), np.zeros(n, bool), np.zeros(n, np.int32))
+
+
+def _covariance(
+    ones: Words, unknown: Words, n_rows: int, mean: np.ndarray, unit: float
+) -> NDArray[np.int32]:
+    """`unit` times the sums of products of the centred columns, from counts of shared bits."""
+    root = np.full(len(ones), np.sqrt(unit))
+    filler = root * mean
+    pairs = dynamics.rescale(cooccurrence(ones), root, root, filler * np.sqrt(n_rows))
+    if unknown.any():
+        zero = np.zeros(len(ones))
+        pairs += dynamics.rescale(cooccurrence(ones, unknown), root, filler, zero)
+        pairs += dynamics.rescale(cooccurrence(unknown, ones), filler, root, zero)
+        pairs += dynamics.rescale(cooccurrence(unknown), filler, filler, zero)
+    return pairs

@@ -1,0 +1,191 @@
+"""The Boolean pipeline: propose factors, refine them, and select their number."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmlab.bits import BitMatrix, count
+from swarmlab.factor import cover as kernels
+from swarmlab.factor import moves
+from swarmlab.factor.cover import NAT, Cover
+from swarmlab.factor.moves import Saved, Workspace
+from swarmlab.factor.network import Network
+from swarmlab.factor.scoring import Scorer, Weights
+
+MAX_FACTORS = 1000
+_MAX_SWEEPS = 30
+
+
+class Search:
+    """A cover of one table, and the steps that improve it."""
+
+    def __init__(self, bits: BitMatrix, rng: np.random.Generator, likelihood: bool = True) -> None:
+        self.rng = rng
+        n_rows, n_columns = bits.shape
+        ones = bits.T.ones
+        zeros = bits.T.observed_words() ^ ones
+        n_words = ones.shape[1]
+        self.cover = Cover(
+            n_rows=n_rows,
+            likelihood=likelihood,
+            ones=ones,
+            zeros=zeros,
+            n_ones=count(ones),
+            n_zeros=count(zeros),
+            members=np.zeros((n_columns, 0), bool),
+            scores=np.zeros((0, n_words), np.uint64),
+            sizes=np.zeros(0, np.int64),
+            uses=np.zeros(0, np.int64),
+            covered=np.zeros_like(ones),
+            hits=np.zeros(n_columns, np.int64),
+            misses=np.zeros(n_columns, np.int64),
+            reward=np.full(n_columns, NAT, np.int32),
+            penalty=np.full(1, NAT, np.int32),
+            gains=np.zeros(64 * n_words, np.int32),
+            priors=np.zeros(0, np.int64),
+            seed=rng.integers(2**64, size=1, dtype=np.uint64),
+        )
+        self.cost = kernels.measure(self.cover)
+
+    @property
+    def n_factors(self) -> int:
+        return np.count_nonzero(self.cover.sizes)
+
+    @property
+    def components(self) -> NDArray[np.bool_]:
+        return np.ascontiguousarray(self.cover.members.T)
+
+    def scorer(self) -> Scorer:
+        """Scores rows by the same weights as this search uses."""
+        cover = self.cover
+        odds = (cover.uses + 1) / (cover.n_rows - cover.uses + 1)
+        prior = np.rint(NAT * np.log(odds)).astype(np.int64)
+        reward, penalty, patience = cover.reward.astype(np.int64), int(cover.penalty[0]), 8
+        if not cover.likelihood:
+            # The priors only break ties: together they weigh less than one cell.
+            prior = np.minimum(prior, -1)
+            penalty = 1 - int(prior.sum())
+            reward, patience = np.full_like(reward, penalty), 30
+        order = np.arange(len(prior))
+        return Scorer(self.components, Weights(reward, penalty, prior, patience), order)
+
+    def own_cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many ones and how many zeros each factor covers."""
+        cover = self.cover
+        pairs = list(zip(cover.members.T, cover.scores, strict=True))
+        ones = [count(cover.ones[members] & rows).sum() for members, rows in pairs]
+        zeros = [count(cover.zeros[members] & rows).sum() for members, rows in pairs]
+        return np.array(ones), np.array(zeros)
+
+    def make_room(self, n_empty: int) -> np.ndarray:
+        """Keep the factors in order, follow them by exactly `n_empty` slots, and return those."""
+        cover = self.cover
+        kept = np.flatnonzero(cover.sizes)
+        n_slots = len(kept) + n_empty
+
+        def resized(array: np.ndarray) -> np.ndarray:
+            result = np.zeros((n_slots, *array.shape[1:]), array.dtype)
+            result[: len(kept)] = array[kept]
+            return result
+
+        self.cover = cover._replace(
+            members=np.ascontiguousarray(resized(cover.members.T).T),
+            scores=resized(cover.scores),
+            sizes=resized(cover.sizes),
+            uses=resized(cover.uses),
+            priors=resized(cover.priors),
+        )
+        return np.arange(len(kept), n_slots)
+
+    def place(self, components: np.ndarray, scores: np.ndarray) -> None:
+        """Add factors with their packed rows."""
+        for slot, members, rows in zip(
+            self.make_room(len(scores)), components, scores, strict=True
+        ):
+            kernels.assign(self.cover, slot, members, rows)
+        self.cost = kernels.measure(self.cover)
+
+    def add(self, components: np.ndarray) -> None:
+        """Add factors by their columns, and give them rows."""
+        slots = self.make_room(len(components))
+        no_rows = np.zeros(self.cover.scores.shape[1], np.uint64)
+        for slot, members in zip(slots, components, strict=True):
+            kernels.assign(self.cover, slot, members, no_rows)
+            kernels.choose_rows(self.cover, slot, True)
+        self.cost = kernels.measure(self.cover)
+
+    def rescore(self) -> None:
+        """Refit the rows and the rates, leaving the columns as they are."""
+        for slot in range(len(self.cover.sizes)):
+            kernels.choose_rows(self.cover, slot, False)
+        self.cost = kernels.measure(self.cover)
+
+    def refine(self) -> None:
+        """Refit every factor."""
+        self.cost = kernels.descend(self.cover, np.arange(len(self.cover.sizes)), _MAX_SWEEPS)
+
+    def propose(self, limit: int) -> NDArray[np.bool_]:
+        """Up to `limit` factors that the greedy network finds in the uncovered cells."""
+        cover = self.cover
+        n_columns = len(cover.ones)
+        open_ones = cover.n_ones - cover.hits
+        open_zeros = cover.n_zeros - cover.misses
+        variation = open_ones * open_zeros / np.maximum(open_ones + open_zeros, 1)
+        # The couplings take memory by the square of the columns, so only the liveliest go in.
+        n_neurons = int(np.clip(np.sqrt(cover.n_rows * n_columns) / 2, 4096, 10_000))
+        n_neurons = min(n_neurons, np.count_nonzero(variation))
+        if n_neurons < 4:
+            return np.zeros((0, n_columns), bool)
+        columns = np.sort(np.argsort(-variation, kind="stable")[:n_neurons])
+        ones = cover.ones[columns] & ~cover.covered[columns]
+        unknown = ~(ones | (cover.zeros[columns] & ~cover.covered[columns]))
+        unknown[:, -1] &= np.uint64(2 ** ((cover.n_rows - 1) % 64 + 1) - 1)
+        network = Network(ones, unknown, cover.n_rows, 2, min(200, n_neurons // 2), self.rng)
+        trials = network.search(greedy=True, patience=10)
+        found = list(islice((t.active_at(t.accepted) for t in trials if t.accepted), limit))
+        components = np.zeros((len(found), n_columns), bool)
+        components[:, columns] = np.reshape(found, (-1, n_neurons))
+        return components
+
+    def grow(self, patience: int, limit: int) -> None:
+        """Start factors from uncovered cells, until `patience` in a row do not pay."""
+        failures = 0
+        while failures < patience and self.n_factors < limit and self._uncovered():
+            if not (self.cover.sizes == 0).any():
+                self.make_room(8)
+            before = self.cost
+            self.try_slots([self.cover.sizes.argmin()], reseed=True)
+            failures = 0 if self.cost < before - 1 else failures + 1
+
+    def try_slots(self, slots: Iterable[int], *, reseed: bool) -> None:
+        """Delete or replace the factor in each slot, wherever that lowers the cost."""
+        work = self._workspace(4)
+        for slot in slots:
+            self.cost = moves.attempt(self.cover, slot, reseed, self.cost - 0.01, work)
+
+    def wander(self, n_moves: int, temperature: float) -> None:
+        """Replace random factors, even for the worse, and end on the best cover seen."""
+        best = self._saved(len(self.cover.sizes))
+        best.members[:], best.scores[:] = self.cover.members.T, self.cover.scores
+        moves.wander(self.cover, n_moves, temperature, best, self.cost, self._workspace(10))
+        for slot, (members, rows) in enumerate(zip(best.members, best.scores, strict=True)):
+            kernels.assign(self.cover, slot, members, rows)
+        self.cost = kernels.measure(self.cover)
+
+    def _uncovered(self) -> int:
+        return int((self.cover.n_ones - self.cover.hits).sum())
+
+    def _saved(self, n_factors: int) -> Saved:
+        n_columns, n_words = self.cover.ones.shape
+        return Saved(
+            np.zeros(n_factors, np.int64),
+            np.zeros((n_factors, n_columns), bool),
+            np.zeros((n_factors, n_words), np.uint64),
+        )
+
+    def _workspace(self, group: int) -> Workspace:
+        spare = self._saved(1)
+        n_slots = len(self.cover.sizes)
+        return Workspace(self._saved(group), spare.members[0], spare.scores[0], np.zeros(n_slots))

@@ -3,6 +3,7 @@
 from swarmlab.plot.clusters import cluster_map as cluster_map
 from swarmlab.plot.clusters import dendrogram as dendrogram
 from swarmlab.plot.images import tiles as tiles
+from swarmlab.plot.slices import landscape_slice as landscape_slice
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK
 from swarmlab.plot.style import BLUE as BLUE

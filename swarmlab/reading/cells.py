@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from swarmlab.reading.kernels import fill_columns, split_fields
+from swarmlab.reading.kernels import count_byte, fill_columns, look_up, split_fields
 from swarmlab.reading.marks import BLANK, kinds_of
 from swarmlab.reading.request import MAX_CELLS, MAX_LABELS, Request, check_size
 
@@ -80,15 +80,16 @@ def make_cells(
 ) -> Cells:
     """Cells from their codes, and the words joined by NUL characters."""
     clean = list(map(str.strip, unicodedata.normalize("NFC", words).split("\0")))
-    kinds = kinds_of(clean, request)[codes]
+    codes = codes.astype(np.int32, copy=False)
+    kinds = look_up(kinds_of(clean, request), codes)
     return Cells(np.array(clean, object), codes, kinds, np.cumsum(counts) - counts, counts, lines)
 
 
 def split(text: bytes, sep: str, request: Request) -> Cells:
     """Split text, which ends in a newline, by the rules of CSV. A space means any run of them."""
     data = np.frombuffer(text.replace(b"\t", b" ") if sep == " " else text, dtype=np.uint8)
-    n_lines = int(np.count_nonzero(data == ord("\n")))
-    codes = np.empty(np.count_nonzero(data == ord(sep)) + n_lines, dtype=np.int32)
+    n_lines = count_byte(data, ord("\n"))
+    codes = np.empty(count_byte(data, ord(sep)) + n_lines, dtype=np.int32)
     counts, lines = np.empty((2, n_lines), dtype=np.int64)
     store = np.empty(len(data) + 2, dtype=np.uint8)
     stored, capacity = -1, 1 << (min(n_lines, MAX_LABELS) + 4096).bit_length()

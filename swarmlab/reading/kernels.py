@@ -12,6 +12,14 @@ END, TAB, NEWLINE, SPACE, QUOTE = b'\0\t\n "'
 
 
 @njit(cache=True)
+def count_byte(text: np.ndarray, byte: int) -> int:
+    count = 0
+    for at in range(len(text)):
+        count += text[at] == byte
+    return count
+
+
+@njit(cache=True)
 def split_fields(
     text: np.ndarray,
     separator: int,
@@ -67,10 +75,12 @@ def split_fields(
                 at, end, line = copy_quoted(at, end, line)
                 if at == len(text):
                     return n_rows, stored, first_line
-            while text[unsigned(at)] != separator and text[unsigned(at)] != NEWLINE:
-                store[unsigned(end)] = text[unsigned(at)]
+            byte = text[unsigned(at)]
+            while byte != separator and byte != NEWLINE:
+                store[unsigned(end)] = byte
                 end += 1
                 at += 1
+                byte = text[unsigned(at)]
             while end > stored and store[unsigned(end - 1)] == SPACE:
                 end -= 1
             digest = 0
@@ -112,3 +122,12 @@ def fill_columns(
             for row in range(top, min(top + 128, len(starts))):
                 if column < counts[row]:
                     columns[column, row] = kinds[starts[row] + column]
+
+
+@njit(cache=True)
+def look_up(kinds: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """`kinds[codes]`, which numpy does three times slower for 32-bit codes."""
+    found = np.empty(len(codes), np.uint8)
+    for at in range(len(codes)):
+        found[at] = kinds[unsigned(codes[at])]
+    return found

@@ -64,6 +64,9 @@ def is_header(cells: Cells) -> bool | None:
     first, below = cells.row(0), cells[1 : min(20 + 20_000 // cells.counts[0], SAMPLE_ROWS)]
     if len(below) == 0:
         return is_wordy(cells, 0) or not count(cells, 0, MARK)
+    serial = len(below) > 1 and below.column(0).tolist() == list(map(str, range(len(below))))
+    if serial and not first[0] and len(set(first)) == len(first):  # as pandas writes its index
+        return True if len(below) > 2 or count(cells, 0, OTHER) else None
     columns = below.column_kinds()
     # R leaves out the corner above the row labels.
     shift = int(len(first) == below.usual_width() - 1 and np.mean(columns[0] == OTHER) > 0.5)
@@ -122,8 +125,8 @@ def has_header(table: Cells, request: Request) -> bool:
 def first_row(cells: Cells, top: int, width: int, request: Request) -> int:
     """Take back the titles that may be rows, in a table with no header for them to stand above."""
     table = cells[top : top + SAMPLE_ROWS]
-    blanks = (table.column_kinds()[1:width] == BLANK).any()
-    label_alone_is_row = blanks and table.row_kinds(0)[0] == OTHER
+    columns = table.column_kinds()
+    label_alone_is_row = (columns[1:width] == BLANK).any() and (columns[0] == OTHER).any()
     while top and cells.lines[top - 1] + 1 == cells.lines[top]:
         row = top - 1
         if cells.row(row)[0].startswith("#"):

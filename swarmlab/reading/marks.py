@@ -1,6 +1,7 @@
 """What the text of a cell means."""
 
 import re
+import unicodedata
 from itertools import repeat
 
 import numpy as np
@@ -23,13 +24,15 @@ SPELLINGS = {
     **dict.fromkeys(["-", "–", "—", ".", "none"], DASH),
 }
 # 1.0, 0,0 and 1.000e+00, but not 1,000.
-DECIMAL = re.compile(r"\0(?:\+?(1)|[+-]?(0))(?:\.0*|,00?|,0{4,})?(?:e[+-]?0+)?(?![^\0])")
+DECIMAL = re.compile(r"\0(?:\+?(1)|[+-]?(0))(?:\.0*|,00?|,0{4,})?(?:e[+-]?(?(1)0+|\d+))?(?![^\0])")
 
 
 def spellings(words: list[str]) -> list[str]:
     """The words in lower case, with 1.0 and the like written as 1."""
+    if not words:
+        return []
     # Done in one string, since a file may have millions of row labels.
-    joined = "\0".join(["", *words]).casefold()
+    joined = unicodedata.normalize("NFKC", "\0" + "\0".join(words)).casefold()
     return DECIMAL.sub(lambda number: "\0" + (number[1] or number[2]), joined).split("\0")[1:]
 
 

@@ -1,6 +1,7 @@
 """From cells to a labelled table of nullable booleans."""
 
 import re
+from itertools import compress
 from typing import NoReturn
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from swarmlab.reading.cells import Cells
 from swarmlab.reading.columns import locate, one_hot
 from swarmlab.reading.layout import are_labels, describe, find_header, name_columns, trimmed
-from swarmlab.reading.marks import BLANK, DASH, FALSE, MARK, MISSING, OTHER, TRUE, spellings
+from swarmlab.reading.marks import BLANK, DASH, FALSE, MISSING, OTHER, TRUE, spellings
 from swarmlab.reading.request import Column, Request, quoted
 
 TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -28,14 +29,9 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
     body, empty = cells[below & filled], cells[~filled & (below | (header is None))]
     kinds = body.column_kinds()
     header, places = find_columns(body, kinds, header, request)
-    kinds = (
-        np.pad(kinds, [(0, max(0, places[-1] + 1 - len(kinds))), (0, 0)], constant_values=BLANK)
-        if places[-1] >= len(kinds)
-        else kinds
-    )
-    names: list[Column] = (
-        [*range(len(kinds))] if header is None else [*name_columns(header, request)]
-    )
+    if (unreached := places[-1] + 1 - len(kinds)) > 0:
+        kinds = np.pad(kinds, [(0, unreached), (0, 0)], constant_values=BLANK)
+    names: list[Column] = [*(name_columns(header, request) if header else range(len(kinds)))]
 
     dropped = set(locate(request.drop, names, "drop"))
     spread = set(locate(request.one_hot, names, "one_hot")) - dropped
@@ -50,7 +46,7 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
     says_false = (contents[plain] & FALSE).any()
     foreign = OTHER if says_false else OTHER | DASH
     if bad := [place for place in plain if contents[place] & foreign]:
-        refuse(body, kinds & foreign > 0, bad, names, places[0] if label is None else None)
+        refuse(body, kinds & foreign > 0, bad, names)
     doubt_crosses(body, contents, plain, names, blank_is_false, request)
 
     labels: list[Column] = []
@@ -72,7 +68,7 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
         index = pd.RangeIndex(len(columns[0]))
     else:
         index = make_index(body.column(label), (header[label] or None) if header else None)
-        doubt_last_row(body, label, request)
+    doubt_ends(body, label, np.bitwise_or.reduce(kinds[:, [0, -1]][places]), request)
     unknown = MISSING | DASH | (0 if blank_is_false else BLANK)
     arrays = [pd.arrays.BooleanArray(kind == TRUE, kind & unknown > 0) for kind in columns]
     table = pd.DataFrame(dict(enumerate(arrays)), index=index, copy=False)
@@ -88,7 +84,7 @@ def find_columns(
     used = np.flatnonzero(contents != BLANK)
     width = body.usual_width()
     # Where a blank is false, an unnamed column of blanks may be data.
-    ticks = not (contents & FALSE).any() and body.sep != " "
+    ticks = not (contents & (FALSE | OTHER) == FALSE).any() and body.sep != " "
     if header is None:
         width = len(kinds) if ticks else width
     elif len(trimmed(header)) == used[-1] == len(header) and contents[0] != BLANK:
@@ -172,25 +168,25 @@ def decide_blanks(contents: np.ndarray, request: Request) -> bool:
     return false
 
 
-def refuse(
-    body: Cells, wrong: np.ndarray, bad: list[int], names: list[Column], first: int | None
-) -> NoReturn:
+def refuse(body: Cells, wrong: np.ndarray, bad: list[int], names: list[Column]) -> NoReturn:
     """Name the first value that is not binary, and the options that deal with it."""
     row = int(wrong[bad[0]].argmax())
-    line, value = body.lines[row], body.row(row)[bad[0]]
-    listed = "[" + ", ".join(repr(names[at]) for at in bad[:8]) + ", ..." * (len(bad) > 8) + "]"
-    message = (
-        f"column {names[bad[0]]!r} is not binary: line {line} has {quoted(value)}. Leave it out "
-        f"with drop={listed}, make a column of each value with one_hot={listed}, or give the "
-        "value's meaning with true=, false= or missing="
-    )
+    name, line, value = names[bad[0]], body.lines[row], body.row(row)[bad[0]]
+    listed = "[" + ", ".join(repr(names[at]) for at in bad[:5]) + ", ..." * (len(bad) > 5) + "]"
+    cures = [
+        f"drop={listed} leaves columns out",
+        f"one_hot={listed} makes a column of each value",
+        "true=, false= or missing= gives a value its meaning",
+    ]
     if np.count_nonzero(wrong[bad].any(axis=0)) == 1:
-        message += f"; skip_lines=[{line}] leaves out that line"
-    elif bad[0] == first:
-        message += "; row_labels=True makes it the row labels"
+        cures.insert(0, f"skip_lines=[{line}] leaves out that line")
+    elif wrong[bad[0]].mean() > 0.5:
+        cures.append(f"row_labels={name!r} makes it the row labels")
     if 2 * len(bad) > len(names):
-        message += "; lists of items need format='transactions'"
-    raise ValueError(message)
+        cures.append("lists of items need format='transactions'")
+    raise ValueError(
+        f"column {name!r} is not binary: line {line} has {quoted(value)}; " + "; ".join(cures)
+    )
 
 
 def doubt_crosses(
@@ -203,8 +199,10 @@ def doubt_crosses(
 ) -> None:
     """Warn of an x that may not mean true, and of blanks beside it that may not mean missing."""
     given = spellings([*request.true, *request.missing])
-    crosses = (body.words == "x") | (body.words == "X")
-    if blank_is_false or request.false or "x" in given or "" in given or not crosses.any():
+    if blank_is_false or request.false or "x" in given or "" in given:
+        return
+    crosses = np.isin(body.words, ["x", "X"])
+    if not crosses.any():
         return
     at = np.flatnonzero(crosses[body.codes])
     rows = np.searchsorted(body.starts, at, side="right") - 1
@@ -241,16 +239,18 @@ def keep_empty(
     return lines[keep]
 
 
-def doubt_last_row(body: Cells, label: int, request: Request) -> None:
-    """Warn of a last row that looks like a total or a footnote."""
-    word, answered = (
-        body[-1:].column(label)[0],
-        (np.delete(body.row_kinds(-1), slice(label, label + 1)) & MARK).any(),
-    )
-    apart = len(body) > 2 and body.lines[-1] - body.lines[-2] > body.lines[-2] - body.lines[-3]
-    if TOTAL.fullmatch(word) or (not answered and (apart or ":" in word or len(word) > 30)):
+def doubt_ends(body: Cells, label: int | None, answers: np.ndarray, request: Request) -> None:
+    """Warn of a first row that looks like units, and a last one like a total or a footnote.
+
+    `answers` has the kinds of cell in the first and last rows, outside the labels.
+    """
+    first, last = ("", "") if label is None else body[np.array([0, -1])].column(label)
+    apart = len(body) > 2 and np.diff(body.lines[-3:], 2)[0] > 0
+    units = not first and answers[0] & ~np.uint8(BLANK) == DASH
+    footnote = answers[1] == BLANK and (apart or ":" in last or len(last) > 30)
+    for row in compress([0, -1], [units, footnote or TOTAL.fullmatch(last)]):
         request.doubts.append(
-            f"{describe(body, -1)} was read as a row; skip_lines=[{body.lines[-1]}] leaves it out"
+            f"{describe(body, row)} was read as a row; skip_lines=[{body.lines[row]}] leaves it out"
         )
 
 

@@ -37,6 +37,8 @@ def read_text(request: Request) -> bytes:
     text = str(match).encode()
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if text.startswith(b"```"):  # pasted with its Markdown fence
+        text = re.sub(rb"(?m)^```.*", b"", text)
     if request.skip_lines:
         skipped, lines = set(request.skip_lines), enumerate(text.split(b"\n"), 1)
         text = b"\n".join(b"" if number in skipped else line for number, line in lines)

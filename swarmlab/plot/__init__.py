@@ -3,6 +3,8 @@
 from swarmlab.plot.clusters import cluster_map as cluster_map
 from swarmlab.plot.clusters import dendrogram as dendrogram
 from swarmlab.plot.images import tiles as tiles
+from swarmlab.plot.landscapes import Landscape as Landscape
+from swarmlab.plot.landscapes import landscape as landscape
 from swarmlab.plot.slices import landscape_slice as landscape_slice
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK
@@ -15,3 +17,8 @@ from swarmlab.plot.style import PURPLE as PURPLE
 from swarmlab.plot.style import SKY as SKY
 from swarmlab.plot.style import STYLE as STYLE
 from swarmlab.plot.style import literal as literal
+from swarmlab.plot.swarms import SwarmScene as SwarmScene
+from swarmlab.plot.swarms import cost_curve as cost_curve
+from swarmlab.plot.swarms import raster as raster
+from swarmlab.plot.swarms import size_curve as size_curve
+from swarmlab.plot.swarms import swarm as swarm

@@ -1,0 +1,149 @@
+"""An objective over two of its variables, as a map to draw a swarm on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from numpy.typing import ArrayLike
+
+from swarmlab.plot.style import BLUE, literal
+
+if TYPE_CHECKING:
+    from swarmlab.pso import Space
+
+_BANDS = 12
+_SHADES = LinearSegmentedColormap.from_list("depth", ["#5B9BC8", "#FFFFFF"], _BANDS)
+_MOST_NAMED_OPTIONS = 12
+
+
+class Landscape:
+    """The values of `f` on a grid over two dimensions of `space`, or over its only one.
+
+    Parameters
+    ----------
+    f : callable or None
+        Takes one point, as it does in `minimize`. It is called up to ``resolution ** 2`` times,
+        so give None for a slow objective: the map is then blank.
+    space : Space
+    dims : pair of int or str
+        The dimensions across and up, by position or by label.
+    through : array-like, optional
+        A row of a `History`, which fixes the other dimensions. By default, their middle.
+    resolution : int
+
+    Examples
+    --------
+    >>> from swarmlab.pso import Integer, Space
+    >>> Landscape(sum, Space([Integer(0, 2), Integer(0, 1)])).values
+    array([[0., 1., 2.],
+           [1., 2., 3.]])
+    """
+
+    def __init__(
+        self,
+        f: Callable[[Any], float] | None,
+        space: Space,
+        dims: Sequence[int | str] = (0, 1),
+        through: ArrayLike | None = None,
+        resolution: int = 120,
+    ) -> None:
+        self.space = space
+        self.dims = [_position(space, dim) for dim in dims[: space.n_dimensions]]
+        if len(set(self.dims)) != min(2, space.n_dimensions):
+            raise ValueError(f"dims must name two different dimensions, got {dims!r}")
+        self.grids = [_grid(space, dim, resolution) for dim in self.dims]
+        self.values = self.picture = None
+        if f is None:
+            return
+        if through is None:
+            through = [_grid(space, dim, 1)[0] for dim in range(space.n_dimensions)]
+        mesh = np.meshgrid(*self.grids)
+        values = np.empty(mesh[0].shape)
+        for line in np.ndindex(values.shape[:-1]):  # a line at a time bounds the memory
+            rows = np.tile(np.asarray(through, float), (len(self.grids[0]), 1))
+            rows[:, self.dims] = np.column_stack([grid[line] for grid in mesh])
+            values[line] = np.ravel([f(point) for point in space.decode(rows)])
+        self.values = values
+        self.picture = _shade(values)
+
+
+def _position(space: Space, dim: int | str) -> int:
+    if dim in space.labels:
+        return space.labels.index(str(dim))
+    if dim not in range(space.n_dimensions):
+        raise ValueError(f"there is no dimension {dim!r}; the first are {space.labels[:5]}")
+    return int(dim)
+
+
+def _is_whole(space: Space, dim: int) -> bool:
+    from swarmlab.pso.state import REAL  # importing the plots should not import numba
+
+    return bool(space.axes["kind"][dim] != REAL)
+
+
+def _limits(space: Space, dim: int) -> tuple[float, float]:
+    low, high = space.axes[["low", "high"]][dim].tolist()
+    if space.axes["log"][dim]:
+        return (low, high) if low < high else (low / 2, high * 2)
+    return (low - 0.5, high + 0.5) if _is_whole(space, dim) or low == high else (low, high)
+
+
+def _grid(space: Space, dim: int, resolution: int) -> np.ndarray:
+    """The centres of equal cells along a dimension."""
+    axis = space.axes[dim]
+    whole = _is_whole(space, dim)
+    if whole and not axis["log"]:
+        resolution = int(min(resolution, axis["high"] - axis["low"] + 1))
+    spacing = np.geomspace if axis["log"] else np.linspace
+    centres = spacing(*_limits(space, dim), 2 * resolution + 1)[1::2]
+    return (np.rint(centres) if whole else centres).clip(axis["low"], axis["high"])
+
+
+def _shade(values: np.ndarray) -> np.ndarray:
+    """Colours by rank, so that any scale of costs shows its basins. No value is grey."""
+    finite = np.isfinite(values)
+    ranks = np.searchsorted(np.sort(values[finite]), values) / max(finite.sum(), 1)
+    return _SHADES.with_extremes(bad="#D9D9D9")(np.where(finite, ranks**0.7, np.nan), bytes=True)
+
+
+def _option_names(space: Space, dim: int) -> list[str]:
+    """What a choice's indices stand for; nothing for other variables."""
+    for variable in space.variables.values():
+        dim -= variable.size or 1
+        if dim < 0:
+            break
+    options = getattr(variable, "options", ())
+    return [literal(option, 12) for option in options if len(options) <= _MOST_NAMED_OPTIONS]
+
+
+def landscape(ax: Axes, land: Landscape) -> None:
+    """Draw a `Landscape`, darker where the cost is lower, and label and fix the axes."""
+    space = land.space
+    for name, axis, dim in zip("xy", (ax.xaxis, ax.yaxis), land.dims, strict=False):
+        if space.axes["log"][dim]:
+            ax.set(**{f"{name}scale": "log"})
+        elif names := _option_names(space, dim):
+            axis.set_ticks(range(len(names)), names)
+        elif _is_whole(space, dim):
+            axis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        ax.set(**{f"{name}lim": _limits(space, dim), f"{name}label": literal(space.labels[dim])})
+    if len(land.dims) == 1:
+        ax.set_ylabel("Cost")
+        if land.values is not None:
+            ax.plot(land.grids[0], land.values, color=BLUE, linewidth=1)
+        return
+    ax.spines[:].set_visible(True)
+    ax.set_box_aspect(1)
+    if land.picture is not None:
+        ax.imshow(
+            land.picture,
+            origin="lower",
+            extent=(0, 1, 0, 1),
+            transform=ax.transAxes,
+            aspect="auto",
+            interpolation="nearest" if min(land.picture.shape[:2]) < 50 else "bilinear",
+        )

@@ -74,7 +74,8 @@ def _report(options: Namespace) -> None:
         content = read_yaml(file) or {}
         if not isinstance(content, dict):
             raise ReportError(f"{file} must hold lines of the form `name: value`")
-        values |= content
+        # The factors report has parameters named true and false.
+        values |= {str(name).lower(): value for name, value in content.items()}
     values |= dict(options.p)
     grid = {name: swept for name, *swept in options.sweep}
     if not all(grid.values()):

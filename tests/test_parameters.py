@@ -64,9 +64,10 @@ def test_bad_values_are_refused_with_the_cause(name, typed, cause):
         checked(NOTEBOOK, {name: typed})
 
 
-def test_yaml_reads_exponents_as_numbers(tmp_path):
-    (tmp_path / "p.yaml").write_text("low: 1e-3\nhigh: 1.5E3\ntext: '1e3'")
-    assert read_yaml(tmp_path / "p.yaml") == {"low": 0.001, "high": 1500.0, "text": "1e3"}
+def test_yaml_reads_exponents_as_numbers_and_no_as_a_word(tmp_path):
+    (tmp_path / "p.yaml").write_text("low: 1e-3\nhigh: 1.5E3\nwords: ['1e3', no, true]")
+    expected = {"low": 0.001, "high": 1500.0, "words": ["1e3", "no", True]}
+    assert read_yaml(tmp_path / "p.yaml") == expected
 
 
 @pytest.mark.parametrize("path", catalogue.everything(), ids=lambda path: path.stem)

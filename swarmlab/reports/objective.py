@@ -47,6 +47,8 @@ def _variable(name: object, entry: Any) -> Real | Integer | Binary | Choice:
     kind = str(fields.pop("type", "choice" if "options" in fields else "real")).lower()
     if kind not in _VARIABLES:
         raise catalogue.unknown("variable type", kind, _VARIABLES)
+    if not isinstance(fields.get("log", False), bool):
+        raise ValueError(f"variable {name!r}: log must be true or false, not {fields['log']!r}")
     try:
         inspect.signature(_VARIABLES[kind]).bind(**fields)
         return _VARIABLES[kind](**fields)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
-from swarmlab.bits import BitMatrix, cooccurrence, count, pack, transpose
+from swarmlab.bits import BitMatrix, count, pack, transpose
 from swarmlab.factor.base import BooleanDecomposition
 from swarmlab.factor.search import MAX_FACTORS, Search
 from swarmlab.factor.strategies import fewest_errors, shortest_description
@@ -107,12 +107,11 @@ class BooleanFactorization(BooleanDecomposition):
     def _describe(self, bits: BitMatrix, components: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Measure the factors, and return their order."""
         rows = transpose(pack(scores), len(components))
-        order, hits, misses = _greedy_order(bits, components, rows)
-        n_ones = count(bits.ones).sum()
-        self.n_errors_ = int(n_ones - hits.sum() + misses.sum())
-
         search = Search(bits, np.random.default_rng(0))
         search.place(components, rows)
+        order, hits, misses = search.greedy_order()
+        n_ones = search.cover.n_ones.sum()
+        self.n_errors_ = int(n_ones - hits.sum() + misses.sum())
         self.description_length_ = search.cost / math.log(2)
         own_ones, own_zeros = search.own_cells()
         self._labels = np.arange(bits.n_columns) if bits.columns is None else bits.columns
@@ -134,31 +133,3 @@ class BooleanFactorization(BooleanDecomposition):
         names = [self._labels[members].tolist() for members in self.components_]
         table = pd.DataFrame({"columns": pd.Series(names, dtype=object), **self._measures})
         return table.rename_axis("factor")
-
-
-def _greedy_order(
-    bits: BitMatrix, components: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Take the factor that covers most new ones, again and again.
-
-    Returns the order, and how many ones and zeros each was the first to cover.
-    """
-    ones = bits.T.ones
-    uncovered = bits.T.observed_words().copy()
-    offers = np.array(
-        [count(ones[members] & used).sum() for members, used in zip(components, rows, strict=True)]
-    )
-    order, hits, misses = np.zeros((3, len(components)), np.intp)
-    for place in range(len(components)):
-        order[place] = best = offers.argmax()
-        columns = np.flatnonzero(components[best])
-        cells = uncovered[columns] & rows[best]
-        uncovered[columns] ^= cells
-        hits[place] = offers[best]
-        misses[place] = count(cells).sum() - offers[best]
-        shared = components[:, columns]
-        rivals = np.flatnonzero(shared.any(axis=1))
-        taken = cooccurrence(rows[rivals], cells & ones[columns])
-        offers[rivals] -= (taken * shared[rivals]).sum(axis=1)
-        offers[best] = -1
-    return order, hits, misses

@@ -39,10 +39,11 @@ class Cover(NamedTuple):
     hits: np.ndarray  # covered ones, by column
     misses: np.ndarray  # covered zeros, by column
     reward: np.ndarray  # by column
-    penalty: np.ndarray  # one value
+    penalty: np.ndarray  # two values: the penalty, and the most that a joining column's 1 earns
     gains: np.ndarray  # work space, by row
     priors: np.ndarray  # work space, by slot
     seed: np.ndarray  # one value
+    ties: np.ndarray  # one word: the rows that take a factor that gains them nothing
 
 
 @kernel
@@ -176,7 +177,7 @@ def choose_rows(cover: Cover, slot: int, new: bool) -> float:
             gaining |= np.uint64(gain > 0) << np.uint64(bit)
             tied |= np.uint64(gain == 0) << np.uint64(bit)
             total += max(gain, 0)
-        scores[w] = gaining if cover.likelihood else gaining | (tied & random_word(cover))
+        scores[w] = gaining | (tied & cover.ties[0])
         if 64 * (w + 1) > cover.n_rows:
             scores[w] &= (np.uint64(1) << np.uint64(cover.n_rows & 63)) - np.uint64(1)
         uses += popcount(scores[w])
@@ -194,13 +195,15 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
     for slot in slots:
         prior = _log_odds(cover.sizes[slot], len(cover.ones))
         cover.priors[slot] = min(prior, 0) if cover.likelihood else 0
+    penalty = cover.penalty[0]
     for column in range(len(cover.ones)):
+        reward = min(cover.reward[column], cover.penalty[1])
         for slot in slots:
             was_member = cover.members[column, slot]
             if was_member:
                 _cover_without(cover, column, slot)
             hits, misses = _count_covered(cover, column, cover.scores[slot], np.bool_(1))
-            gain = hits * cover.reward[column] - misses * cover.penalty[0] + cover.priors[slot]
+            gain = hits * reward - misses * penalty + cover.priors[slot]
             member = gain > 0
             if gain == 0 and not cover.likelihood:
                 member = random_word(cover) & np.uint64(1) > 0
@@ -211,10 +214,10 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
 
 
 @kernel
-def _background(cover: Cover) -> tuple[float, float]:
-    """The mean rate of uncovered cells, and for how many cells it counts in a column's own rate.
+def _background(cover: Cover) -> tuple[int, float, float]:
+    """The uncovered cells, their mean, and for how many cells it counts in a column's own rate.
 
-    The second is the strength of a beta prior, from how much more the columns differ than
+    The last is the strength of a beta prior, from how much more the columns differ than
     chance would make them.
     """
     ones = 0
@@ -229,7 +232,7 @@ def _background(cover: Cover) -> tuple[float, float]:
     mean = (ones + 0.5) / (cells + 1)
     chi_square = (squares - ones * ones / max(cells, 1)) / (mean * (1 - mean))
     excess = max(chi_square - len(cover.ones), 1e-3)
-    return mean, max(cells / excess - 1, 1.0)
+    return cells, mean, max(cells / excess - 1, 1.0)
 
 
 @kernel
@@ -242,7 +245,7 @@ def measure(cover: Cover) -> float:
             wrong += cover.n_ones[column] - cover.hits[column] + cover.misses[column]
         return float(wrong)
 
-    mean, strength = _background(cover)
+    open_cells, mean, strength = _background(cover)
     # A column that is mostly ones needs a factor, unless the whole table is as dense.
     ceiling = min(max(mean, 0.5), 0.95)
     misses = 0
@@ -253,6 +256,9 @@ def measure(cover: Cover) -> float:
         exposed += (cover.hits[column] + cover.misses[column]) * (1 - rate)
     failure = min((misses + 0.5) / (exposed + 1), 0.99)
     cover.penalty[0] = -NAT * math.log(failure)
+    # However rare a column is, it joins only a factor in whose rows it is common.
+    least = min((1 - failure * (1 - mean)) ** 2, 0.5)
+    cover.penalty[1] = min(cover.penalty[0] * (1 - least) / least, 100 * NAT)
 
     length = -misses * math.log(failure)
     for column in range(n_columns):
@@ -262,7 +268,7 @@ def measure(cover: Cover) -> float:
         cover.reward[column] = NAT * log_ratio
         length -= cover.n_ones[column] * log_rate + cover.hits[column] * log_ratio
         length -= cover.n_zeros[column] * math.log(1 - rate)
-    length += n_columns * math.log(1 + cover.n_rows / strength) / 2
+    length += n_columns * math.log(1 + open_cells / n_columns / strength) / 2
     for slot in range(len(cover.sizes)):
         if cover.sizes[slot]:
             length += factor_length(cover, slot)

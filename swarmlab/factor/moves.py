@@ -51,9 +51,7 @@ def _save(cover: Cover, slot: int, saved: Saved, place: int) -> None:
 
 
 @kernel
-def _gather(
-    cover: Cover, slot: int, work: Workspace, n_saved: int, limit: int, least: float
-) -> int:
+def _gather(cover: Cover, slot: int, work: Workspace, n_saved: int, limit: int) -> int:
     """Save the factors most like `slot`, in rows or in columns, until `limit` are saved."""
     likeness = work.likeness
     for other in range(len(likeness)):
@@ -76,7 +74,7 @@ def _gather(
         for other in range(len(likeness)):
             if likeness[other] > likeness[nearest]:
                 nearest = other
-        if likeness[nearest] < least:
+        if likeness[nearest] < (0.4 if cover.likelihood else 0.2):
             break
         likeness[nearest] = -1
         _save(cover, nearest, work.undo, n_saved)
@@ -118,6 +116,7 @@ def _random_row(cover: Cover, rows: np.ndarray) -> tuple[int, np.uint64]:
 @kernel
 def _reseed(cover: Cover, slot: int, work: Workspace) -> None:
     """Start a factor from an uncovered 1: its column, its row, or what two such rows share."""
+    measure(cover)
     source = _uncovered_column(cover)
     for w in range(len(work.scores)):
         work.scores[w] = cover.ones[source, w] & ~cover.covered[source, w]
@@ -134,25 +133,30 @@ def _reseed(cover: Cover, slot: int, work: Workspace) -> None:
 
 
 @kernel
-def attempt(cover: Cover, slot: int, reseed: bool, bound: float, work: Workspace) -> float:
-    """Delete a factor, start another there if `reseed`, and refit it with those most like it.
+def attempt(
+    cover: Cover, slot: int, n_deleted: int, n_started: int, bound: float, work: Workspace
+) -> float:
+    """Delete a factor or two, start as many or fewer, and refit them with those most like them.
 
     The change is kept if the cost ends below `bound`. Returns the cost of what is kept.
     """
     undo = work.undo
     limit = len(undo.slots)
-    least = 0.5 if cover.likelihood else 0.0
     _save(cover, slot, undo, np.int64(0))
-    n_saved = _gather(cover, slot, work, np.int64(1), limit // 2 + 1 if reseed else limit, least)
+    n_saved = _gather(cover, slot, work, np.int64(1), limit // 2 + 1 if n_started else limit)
+    second = undo.slots[min(1 + _below(cover, n_saved - 1), n_saved - 1)]
     clear(cover, slot)
-    if reseed:
-        measure(cover)
+    if n_deleted == 2:
+        clear(cover, second)
+    if n_started == 2 and second != slot:
+        _reseed(cover, second, work)
+    if n_started:
         _reseed(cover, slot, work)
         if cover.likelihood:
             descend(cover, undo.slots[:1], np.int64(3))
         else:
             choose_columns(cover, undo.slots[:1])
-        n_saved = _gather(cover, slot, work, n_saved, limit, least)
+        n_saved = _gather(cover, slot, work, n_saved, limit)
     cost = descend(cover, undo.slots[:n_saved], np.int64(10)) if n_saved > 1 else measure(cover)
     if cost < bound:
         return cost
@@ -173,7 +177,16 @@ def wander(
     for _ in range(n_moves):
         uniform = (_below(cover, np.int64(2**30)) + 1) / 2**30
         bound = cost - temperature * math.log(uniform)
-        cost = attempt(cover, _below(cover, len(cover.sizes)), np.bool_(1), bound, work)
+        n_deleted = 1 + _below(cover, np.int64(2))
+        n_started = n_deleted
+        if cover.likelihood:
+            n_started -= _below(cover, np.int64(3)) == 0
+        else:
+            # Tied rows go in all together, not at all, or at random. Each opens other paths.
+            options = (np.uint64(0), ~np.uint64(0), random_word(cover))
+            cover.ties[0] = options[_below(cover, np.int64(3))]
+        slot = _below(cover, len(cover.sizes))
+        cost = attempt(cover, slot, n_deleted, n_started, bound, work)
         if cost < lowest:
             lowest = cost
             for slot in range(len(cover.sizes)):

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmlab.bits import BitMatrix, count
+from swarmlab.bits import BitMatrix, cooccurrence, count
 from swarmlab.factor import cover as kernels
 from swarmlab.factor import moves
 from swarmlab.factor.cover import NAT, Cover
@@ -42,16 +42,25 @@ class Search:
             hits=np.zeros(n_columns, np.int64),
             misses=np.zeros(n_columns, np.int64),
             reward=np.full(n_columns, NAT, np.int32),
-            penalty=np.full(1, NAT, np.int32),
+            penalty=np.full(2, NAT, np.int32),
             gains=np.zeros(64 * n_words, np.int32),
             priors=np.zeros(0, np.int64),
             seed=rng.integers(2**64, size=1, dtype=np.uint64),
+            ties=np.zeros(1, np.uint64),
         )
         self.cost = kernels.measure(self.cover)
 
     @property
     def n_factors(self) -> int:
         return np.count_nonzero(self.cover.sizes)
+
+    @property
+    def n_uncovered(self) -> int:
+        return int((self.cover.n_ones - self.cover.hits).sum())
+
+    @property
+    def exact(self) -> bool:
+        return not (self.n_uncovered or self.cover.misses.any())
 
     @property
     def components(self) -> NDArray[np.bool_]:
@@ -78,6 +87,29 @@ class Search:
         ones = [count(cover.ones[members] & rows).sum() for members, rows in pairs]
         zeros = [count(cover.zeros[members] & rows).sum() for members, rows in pairs]
         return np.array(ones), np.array(zeros)
+
+    def greedy_order(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Take the factor that covers most new ones, again and again.
+
+        Returns the order, and how many ones and zeros each was the first to cover.
+        """
+        ones, scores, components = self.cover.ones, self.cover.scores, self.components
+        uncovered = ones | self.cover.zeros
+        offers = self.own_cells()[0]
+        order, hits, misses = np.zeros((3, len(components)), np.intp)
+        for place in range(len(components)):
+            order[place] = best = offers.argmax()
+            columns = np.flatnonzero(components[best])
+            cells = uncovered[columns] & scores[best]
+            uncovered[columns] ^= cells
+            hits[place] = offers[best]
+            misses[place] = count(cells).sum() - offers[best]
+            shared = components[:, columns]
+            rivals = np.flatnonzero(shared.any(axis=1))
+            taken = cooccurrence(scores[rivals], cells & ones[columns])
+            offers[rivals] -= (taken * shared[rivals]).sum(axis=1)
+            offers[best] = -1
+        return order, hits, misses
 
     def make_room(self, n_empty: int) -> np.ndarray:
         """Keep the factors in order, follow them by exactly `n_empty` slots, and return those."""
@@ -149,43 +181,49 @@ class Search:
         components[:, columns] = np.reshape(found, (-1, n_neurons))
         return components
 
-    def grow(self, patience: int, limit: int) -> None:
-        """Start factors from uncovered cells, until `patience` in a row do not pay."""
+    def grow(self, patience: int) -> None:
+        """Start factors from uncovered ones, until `patience` in a row do not pay."""
         failures = 0
-        while failures < patience and self.n_factors < limit and self._uncovered():
-            if not (self.cover.sizes == 0).any():
+        while failures < patience and self.n_factors < MAX_FACTORS and self.n_uncovered:
+            if self.cover.sizes.all():
                 self.make_room(8)
             before = self.cost
-            self.try_slots([self.cover.sizes.argmin()], reseed=True)
+            self.try_slots([self.cover.sizes.argmin()], n_started=1)
             failures = 0 if self.cost < before - 1 else failures + 1
 
-    def try_slots(self, slots: Iterable[int], *, reseed: bool) -> None:
+    def prune(self) -> None:
+        """Delete each factor that its neighbours can stand in for."""
+        self.try_slots(np.flatnonzero(self.cover.sizes), n_started=0)
+
+    def try_slots(self, slots: Iterable[int], n_started: int) -> None:
         """Delete or replace the factor in each slot, wherever that lowers the cost."""
-        work = self._workspace(4)
+        work = self._workspace()
         for slot in slots:
-            self.cost = moves.attempt(self.cover, slot, reseed, self.cost - 0.01, work)
+            self.cost = moves.attempt(self.cover, slot, 1, n_started, self.cost - 0.01, work)
 
-    def wander(self, n_moves: int, temperature: float) -> None:
-        """Replace random factors, even for the worse, and end on the best cover seen."""
-        best = self._saved(len(self.cover.sizes))
-        best.members[:], best.scores[:] = self.cover.members.T, self.cover.scores
-        moves.wander(self.cover, n_moves, temperature, best, self.cost, self._workspace(10))
-        for slot, (members, rows) in enumerate(zip(best.members, best.scores, strict=True)):
-            kernels.assign(self.cover, slot, members, rows)
-        self.cost = kernels.measure(self.cover)
+    def wander(self, temperatures: Iterable[float], n_moves: int) -> None:
+        """Make `n_moves` random moves at each temperature, and end on the best cover seen."""
+        best, work = self.snapshot(), self._workspace()
+        lowest = self.cost
+        for temperature in temperatures:
+            lowest = moves.wander(self.cover, n_moves, temperature, best, lowest, work)
+        self.restore(best)
 
-    def _uncovered(self) -> int:
-        return int((self.cover.n_ones - self.cover.hits).sum())
+    def snapshot(self) -> Saved:
+        """A copy of every slot."""
+        cover = self.cover
+        return Saved(np.arange(len(cover.sizes)), cover.members.T.copy(), cover.scores.copy())
 
-    def _saved(self, n_factors: int) -> Saved:
+    def restore(self, saved: Saved) -> None:
+        """Go back to these factors."""
+        for slot in range(len(self.cover.sizes)):
+            kernels.clear(self.cover, slot)
+        self.place(saved.members, saved.scores)
+
+    def _workspace(self) -> Workspace:
         n_columns, n_words = self.cover.ones.shape
-        return Saved(
-            np.zeros(n_factors, np.int64),
-            np.zeros((n_factors, n_columns), bool),
-            np.zeros((n_factors, n_words), np.uint64),
-        )
-
-    def _workspace(self, group: int) -> Workspace:
-        spare = self._saved(1)
-        n_slots = len(self.cover.sizes)
-        return Workspace(self._saved(group), spare.members[0], spare.scores[0], np.zeros(n_slots))
+        group = 4 if self.cover.likelihood else 10
+        members = np.zeros((group + 1, n_columns), bool)
+        scores = np.zeros((group + 1, n_words), np.uint64)
+        undo = Saved(np.zeros(group, np.int64), members[1:], scores[1:])
+        return Workspace(undo, members[0], scores[0], np.zeros(len(self.cover.sizes)))

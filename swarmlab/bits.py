@@ -254,6 +254,14 @@ def transpose(words: Words, n_columns: int) -> Words:
     return result
 
 
+def set_bits(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
+    """`(starts, places)`: row `i` has its set bits at `places[starts[i] : starts[i + 1]]`."""
+    starts = np.r_[0, count(words).cumsum()].astype(np.uint64)
+    places = np.empty(starts[-1], np.uint32)
+    _list_bits(np.ascontiguousarray(words), places)
+    return starts, places
+
+
 def cooccurrence(a: Words, b: Words | None = None) -> NDArray[np.int32]:
     """How many set bits each packed row of `a` shares with each of `b` (by default, of `a`).
 
@@ -264,7 +272,13 @@ def cooccurrence(a: Words, b: Words | None = None) -> NDArray[np.int32]:
     """
     others = a if b is None else b
     counts = np.zeros((len(a), len(others)), np.int32)
-    _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), counts)
+    # Visiting a pair of set bits costs about as much as comparing 30 pairs of words.
+    word_pairs = counts.size * a.shape[1]
+    n_bits = 64 * a.shape[1]
+    if word_pairs > 10**8 and 30 * count(a).sum() / n_bits * count(others).sum() < word_pairs:
+        _sparse_cooccurrence(*set_bits(a), *set_bits(transpose(others, n_bits)), counts)
+    else:
+        _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), counts)
     return counts
 
 
@@ -276,6 +290,40 @@ def popcount(typing_context: Any, word: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return int64(uint64), generate
+
+
+@njit(cache=True)
+def lowest_bit(word: np.uint64) -> int:
+    """In a kernel, the place of the lowest set bit."""
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@njit(cache=True)
+def _list_bits(words: Words, places: np.ndarray) -> None:
+    n_listed = 0
+    for row in range(len(words)):
+        for w in range(words.shape[1]):
+            word = words[row, w]
+            while word:
+                places[n_listed] = 64 * w + lowest_bit(word)
+                n_listed += 1
+                word &= word - np.uint64(1)
+
+
+@njit(cache=True)
+def _sparse_cooccurrence(
+    starts: np.ndarray,
+    places: np.ndarray,
+    holder_starts: np.ndarray,
+    holders: np.ndarray,
+    counts: NDArray[np.int32],
+) -> None:
+    """For each set bit of each row, count the other rows that hold it."""
+    for i in range(len(counts)):
+        for entry in range(starts[i], starts[i + 1]):
+            place = places[entry]
+            for link in range(holder_starts[place], holder_starts[place + 1]):
+                counts[i, holders[link]] += 1
 
 
 @njit(cache=True)

@@ -27,6 +27,8 @@ class Cover(NamedTuple):
 
     n_rows: int
     likelihood: bool  # whether the cost is description length, or else wrong cells
+    sampling: bool  # whether to draw each choice by its probability, or else take the best
+    ceiling: float  # a column whose background would be denser needs a factor
     ones: np.ndarray  # columns x words
     zeros: np.ndarray
     n_ones: np.ndarray  # by column
@@ -54,6 +56,20 @@ def random_word(cover: Cover) -> np.uint64:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def random_share(cover: Cover) -> float:
+    """A uniform number above 0 and below 1."""
+    return (np.int64(random_word(cover) >> np.uint64(32)) + 0.5) / 2**32
+
+
+@kernel
+def _jitter(cover: Cover, gain: int) -> int:
+    """Add logistic noise, so that the result is positive with odds of exp(gain)."""
+    if abs(gain) > 8 * NAT:
+        return gain
+    return gain + int(NAT * math.log(1 / random_share(cover) - 1))
 
 
 @kernel
@@ -153,7 +169,7 @@ def choose_rows(cover: Cover, slot: int, new: bool) -> float:
     elif cover.likelihood:
         prior = _log_odds(cover.uses[slot], cover.n_rows)
     for row in range(len(gains)):
-        gains[row] = prior
+        gains[row] = prior if row < cover.n_rows else -1
 
     for column in range(len(cover.ones)):
         if cover.members[column, slot]:
@@ -167,6 +183,10 @@ def choose_rows(cover: Cover, slot: int, new: bool) -> float:
                     change = (reward if ones & mask else 0) - (penalty if zeros & mask else 0)
                     gains[np.uint64(64 * w + bit)] += change
 
+    if cover.sampling:
+        for row in range(cover.n_rows):
+            gains[row] = _jitter(cover, np.int64(gains[row]))
+
     total = 0
     uses = 0
     for w in range(len(scores)):
@@ -178,8 +198,6 @@ def choose_rows(cover: Cover, slot: int, new: bool) -> float:
             tied |= np.uint64(gain == 0) << np.uint64(bit)
             total += max(gain, 0)
         scores[w] = gaining | (tied & cover.ties[0])
-        if 64 * (w + 1) > cover.n_rows:
-            scores[w] &= (np.uint64(1) << np.uint64(cover.n_rows & 63)) - np.uint64(1)
         uses += popcount(scores[w])
     cover.uses[slot] = uses
 
@@ -204,7 +222,7 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
                 _cover_without(cover, column, slot)
             hits, misses = _count_covered(cover, column, cover.scores[slot], np.bool_(1))
             gain = hits * reward - misses * penalty + cover.priors[slot]
-            member = gain > 0
+            member = (_jitter(cover, gain) if cover.sampling else gain) > 0
             if gain == 0 and not cover.likelihood:
                 member = random_word(cover) & np.uint64(1) > 0
             if member or was_member:
@@ -246,8 +264,7 @@ def measure(cover: Cover) -> float:
         return float(wrong)
 
     open_cells, mean, strength = _background(cover)
-    # A column that is mostly ones needs a factor, unless the whole table is as dense.
-    ceiling = min(max(mean, 0.5), 0.95)
+    ceiling = max(cover.ceiling, min(mean, 0.95))
     misses = 0
     exposed = 0.0
     for column in range(n_columns):

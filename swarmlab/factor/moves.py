@@ -15,6 +15,7 @@ from swarmlab.factor.cover import (
     descend,
     kernel,
     measure,
+    random_share,
     random_word,
 )
 
@@ -34,6 +35,7 @@ class Workspace(NamedTuple):
     members: np.ndarray  # by column
     scores: np.ndarray  # by word
     likeness: np.ndarray  # by slot
+    slot: np.ndarray  # one value
 
 
 @kernel
@@ -48,6 +50,16 @@ def _save(cover: Cover, slot: int, saved: Saved, place: int) -> None:
         saved.members[place, column] = cover.members[column, slot]
     for w in range(cover.scores.shape[1]):
         saved.scores[place, w] = cover.scores[slot, w]
+
+
+@kernel
+def _save_once(cover: Cover, slot: int, saved: Saved, n_saved: int) -> int:
+    """Save a factor unless it is among the first `n_saved`, and return their new number."""
+    for place in range(n_saved):
+        if saved.slots[place] == slot:
+            return n_saved
+    _save(cover, slot, saved, n_saved)
+    return n_saved + 1
 
 
 @kernel
@@ -130,13 +142,18 @@ def _reseed(cover: Cover, slot: int, work: Workspace) -> None:
     assign(cover, slot, work.members, work.scores)
     if kind:
         choose_rows(cover, slot, np.bool_(1))
+    work.slot[0] = slot
+    if cover.likelihood:
+        descend(cover, work.slot, np.int64(3))
+    else:
+        choose_columns(cover, work.slot)
 
 
 @kernel
 def attempt(
     cover: Cover, slot: int, n_deleted: int, n_started: int, bound: float, work: Workspace
 ) -> float:
-    """Delete a factor or two, start as many or fewer, and refit them with those most like them.
+    """Delete a factor or two, start up to two, and refit them with those most like them.
 
     The change is kept if the cost ends below `bound`. Returns the cost of what is kept.
     """
@@ -145,17 +162,18 @@ def attempt(
     _save(cover, slot, undo, np.int64(0))
     n_saved = _gather(cover, slot, work, np.int64(1), limit // 2 + 1 if n_started else limit)
     second = undo.slots[min(1 + _below(cover, n_saved - 1), n_saved - 1)]
+    if n_started > n_deleted:
+        second = len(cover.sizes) - 1
+        while second and cover.sizes[second]:
+            second -= 1
+        n_saved = _save_once(cover, second, undo, n_saved)
     clear(cover, slot)
-    if n_deleted == 2:
+    if max(n_deleted, n_started) == 2:
         clear(cover, second)
     if n_started == 2 and second != slot:
         _reseed(cover, second, work)
     if n_started:
         _reseed(cover, slot, work)
-        if cover.likelihood:
-            descend(cover, undo.slots[:1], np.int64(3))
-        else:
-            choose_columns(cover, undo.slots[:1])
         n_saved = _gather(cover, slot, work, n_saved, limit)
     cost = descend(cover, undo.slots[:n_saved], np.int64(10)) if n_saved > 1 else measure(cover)
     if cost < bound:
@@ -175,12 +193,11 @@ def wander(
     """
     cost = measure(cover)
     for _ in range(n_moves):
-        uniform = (_below(cover, np.int64(2**30)) + 1) / 2**30
-        bound = cost - temperature * math.log(uniform)
+        bound = cost - temperature * math.log(random_share(cover))
         n_deleted = 1 + _below(cover, np.int64(2))
         n_started = n_deleted
         if cover.likelihood:
-            n_started -= _below(cover, np.int64(3)) == 0
+            n_started = n_deleted - 1 + _below(cover, 4 - n_deleted)
         else:
             # Tied rows go in all together, not at all, or at random. Each opens other paths.
             options = (np.uint64(0), ~np.uint64(0), random_word(cover))

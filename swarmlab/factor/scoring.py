@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmlab.bits import BitMatrix, Words, pack
+from swarmlab.bits import BitMatrix, Words, lowest_bit, pack, set_bits, transpose
 from swarmlab.factor.cover import kernel
 
 _NEVER = -(2**62)
@@ -51,11 +51,12 @@ class Scorer:
 
     def __call__(self, bits: BitMatrix) -> NDArray[np.bool_]:
         scores = np.zeros((len(bits.ones), len(self.components)), bool)
-        used = np.flatnonzero(self.components.any(axis=0))
-        loadings = self.components[:, used]
-        k, n = loadings.shape
-        row = _Row(*(np.zeros(length, np.int64) for length in (n, n, k, k, k)))
-        lists = _as_lists(loadings), _as_lists(loadings.T)
+        k, n = self.components.shape
+        loadings = pack(self.components)
+        lists = _Lists(*set_bits(loadings)), _Lists(*set_bits(transpose(loadings, n)))
+        used = np.bitwise_or.reduce(loadings, axis=0)
+        row = _Row(*np.zeros((2, n), np.int32), *np.zeros((3, k), np.int64))
+        row.values[:] = -self.weights.penalty
         _score_rows(bits.ones, bits.observed_words(), used, *lists, self.weights, row, scores)
         return scores.take(self.order, axis=1)
 
@@ -67,11 +68,6 @@ def boolean_product(scores: NDArray[np.bool_], components: NDArray[np.bool_]) ->
     for rows, words in zip(scores.T, loadings, strict=True):
         product[rows] |= words
     return product
-
-
-def _as_lists(mask: np.ndarray) -> _Lists:
-    starts = np.r_[0, np.cumsum(mask.sum(axis=1))]
-    return _Lists(starts.astype(np.uint64), np.nonzero(mask)[1].astype(np.uint32))
 
 
 @kernel
@@ -136,22 +132,29 @@ def _score_rows(
     row: _Row,
     scores: np.ndarray,
 ) -> None:
+    """Each row starts as if all its cells were 0, and only the others are visited."""
+    values, depth, active, gains, frozen_until = row
+    reward, penalty, prior, patience = weights
     for i in range(len(ones)):
-        ideal = 0
-        for place in range(len(used)):
-            column = np.uint64(used[place])
-            word, bit = column >> np.uint64(6), column & np.uint64(63)
-            one = np.int64((ones[i, word] >> bit) & np.uint64(1))
-            seen = np.int64((observed[i, word] >> bit) & np.uint64(1))
-            row.values[place] = one * weights.reward[column] - (seen - one) * weights.penalty
-            row.depth[place] = 0
-            ideal += one * weights.reward[column]
-        for factor in range(len(row.gains)):
-            gain = weights.prior[factor]
-            ideal += max(gain, 0)
-            for entry in range(columns_of.starts[factor], columns_of.starts[factor + 1]):
-                gain += row.values[columns_of.items[entry]]
-            row.gains[factor] = gain
-            row.active[factor] = 0
-            row.frozen_until[factor] = 0
-        _search(columns_of, factors_of, weights.patience, ideal, row, scores[i])
+        ideal = 0  # what the row would earn with no cell wrong
+        for factor in range(len(gains)):
+            size = np.int64(columns_of.starts[factor + 1] - columns_of.starts[factor])
+            gains[factor] = prior[factor] - size * penalty
+            active[factor] = 0
+            frozen_until[factor] = 0
+            ideal += max(prior[factor], 0)
+        for w in range(len(used)):
+            word = (ones[i, w] | ~observed[i, w]) & used[w]
+            while word:
+                bit = np.uint64(lowest_bit(word))
+                column = np.uint64(64 * w) + bit
+                value = reward[column] * np.int64((ones[i, w] >> bit) & np.uint64(1))
+                values[column] = value
+                ideal += value
+                for link in range(factors_of.starts[column], factors_of.starts[column + 1]):
+                    gains[factors_of.items[link]] += value + penalty
+                word &= word - np.uint64(1)
+        _search(columns_of, factors_of, patience, ideal, row, scores[i])
+        for column in range(len(values)):
+            values[column] = -penalty
+            depth[column] = 0

@@ -30,6 +30,8 @@ class Search:
         self.cover = Cover(
             n_rows=n_rows,
             likelihood=likelihood,
+            sampling=False,
+            ceiling=0.5,
             ones=ones,
             zeros=zeros,
             n_ones=count(ones),
@@ -158,6 +160,38 @@ class Search:
         """Refit every factor."""
         self.cost = kernels.descend(self.cover, np.arange(len(self.cover.sizes)), _MAX_SWEEPS)
 
+    def vote(self, n_samples: int) -> None:
+        """Keep the columns that a factor has in most of a run of Gibbs samples.
+
+        In heavy noise the single best fit is biased: a wrong column attracts the rows that
+        then confirm it. Sampling stops early if it leaves the columns as they were.
+        """
+        start = self.snapshot()
+        slots = np.flatnonzero(self.cover.sizes)
+        self.cover = self.cover._replace(sampling=True)
+        votes = np.zeros_like(start.members, np.uint8)
+        for drawn in range(1, n_samples + 1):
+            for slot in slots:
+                kernels.choose_rows(self.cover, slot, False)
+            kernels.choose_columns(self.cover, slots)
+            votes += self.cover.members.T
+            if drawn == 2 and np.array_equal(votes, 2 * start.members):
+                break
+        self.cover = self.cover._replace(sampling=False)
+        self.restore(start._replace(members=votes > drawn / 2))
+        self.rescore()
+
+    def beats_independence(self) -> bool:
+        """Whether any factor still pays when columns may be as dense as they like by themselves."""
+        saved, ceiling = self.snapshot(), self.cover.ceiling
+        self.cover = self.cover._replace(ceiling=1.0)
+        self.refine()
+        self.prune()
+        survivors = self.n_factors
+        self.cover = self.cover._replace(ceiling=ceiling)
+        self.restore(saved)
+        return survivors > 0
+
     def propose(self, limit: int) -> NDArray[np.bool_]:
         """Up to `limit` factors that the greedy network finds in the uncovered cells."""
         cover = self.cover
@@ -222,8 +256,10 @@ class Search:
 
     def _workspace(self) -> Workspace:
         n_columns, n_words = self.cover.ones.shape
-        group = 4 if self.cover.likelihood else 10
+        group = 5 if self.cover.likelihood else 10
         members = np.zeros((group + 1, n_columns), bool)
         scores = np.zeros((group + 1, n_words), np.uint64)
         undo = Saved(np.zeros(group, np.int64), members[1:], scores[1:])
-        return Workspace(undo, members[0], scores[0], np.zeros(len(self.cover.sizes)))
+        return Workspace(
+            undo, members[0], scores[0], np.zeros(len(self.cover.sizes)), np.zeros(1, np.int64)
+        )

@@ -10,17 +10,12 @@ from swarmlab.progress import progress_bar
 
 _MAX_ROUNDS = 12
 _STAGES = 8
-HOT=0.1
-TEMP=2.
 
 
 def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: float) -> Search:
     """Propose, refine and select factors, in rounds, until the description stops shrinking."""
     search = Search(bits, rng)
     budget = effort * _affordable_moves(bits) / 2
-    if bits.n_columns > bits.shape[0]:
-        # With few rows chance couples many columns, while a row or two can show a whole factor.
-        search.grow(patience=5)
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
             before = search.cost
@@ -35,6 +30,11 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
             bar.update()
             if search.exact or before - search.cost < 1 + 1e-3 * before:
                 break
+    if not search.exact:
+        search.vote(n_samples=21)
+        cover = search.cover
+        if (cover.n_ones > cover.n_zeros).any() and not search.beats_independence():
+            return Search(bits, rng)
     search.make_room(0)
     return search
 
@@ -55,7 +55,7 @@ def fewest_errors(bits: BitMatrix, k: int, rng: np.random.Generator, effort: flo
         for _ in range(n_cycles):
             if search.exact:
                 break
-            hottest = max(HOT * search.cost / k, 2)
+            hottest = max(0.1 * search.cost / k, 2)
             temperatures = np.geomspace(hottest, hottest / 20, _STAGES)
             search.wander(temperatures, math.ceil(n_moves / (n_cycles * _STAGES)))
             bar.update(_STAGES)
@@ -86,11 +86,12 @@ def _explore(search: Search, budget: float) -> int:
     The later the last success came, the longer the wait for the next.
     """
     made = last_success = 0
-    while made < min(budget, 100 + 3 * last_success) and not search.exact:
+    batch = min(100, math.ceil(budget / 10))
+    while made < min(budget, batch + 3 * last_success) and not search.exact:
         before = search.cost
         search.make_room(min(2 + search.n_factors // 4, MAX_FACTORS - search.n_factors))
-        search.wander([TEMP], 100)
-        made += 100
+        search.wander([2.0], batch)
+        made += batch
         if search.cost < before - 1:
             last_success = made
     return made

@@ -22,3 +22,6 @@ from swarmlab.plot.swarms import cost_curve as cost_curve
 from swarmlab.plot.swarms import raster as raster
 from swarmlab.plot.swarms import size_curve as size_curve
 from swarmlab.plot.swarms import swarm as swarm
+from swarmlab.plot.tables import hidden_errors as hidden_errors
+from swarmlab.plot.tables import loadings as loadings
+from swarmlab.plot.tables import reordered as reordered

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Case
-from swarmlab.pso import ERPSO, LBest, minimize, problems
+from swarmlab.pso import miyagawa
 from swarmlab.study import run_study
 
 FIRST_CALLS = {
@@ -19,28 +19,6 @@ FIRST_CALLS = {
     "from swarmlab.factor import BooleanFactorization; "
     "BooleanFactorization().fit(make_bars().data)",
 }
-READING = {
-    "inertia": (0.9, 0.4),
-    "acceleration": 2,
-    "rho": "swarm",
-    "tied": True,
-    "boundary": "clip",
-}
-PROBLEMS = {"f1": problems.sphere(), "f2": problems.shekel()}
-METHODS = {"lbest": LBest(9, **READING), "ERPSO": ERPSO(3, **READING)}
-
-
-def table_1_trial(seed: int, function: str, method: str) -> bool:
-    problem = PROBLEMS[function]
-    result = minimize(
-        problem.objective,
-        problem.space,
-        args=problem.args,
-        method=METHODS[method],
-        max_iter=750,
-        rng=seed,
-    )
-    return bool(result.fun < problem.minimum + 1e-3)
 
 
 def cases(seed: int, data: Path | None) -> Iterator[Case]:
@@ -53,14 +31,14 @@ def cases(seed: int, data: Path | None) -> Iterator[Case]:
     for name, code in FIRST_CALLS.items():
         yield Case(f"first {name}", "new process", process(sys.executable, "-c", code), bare)
 
-    grid = {"function": list(PROBLEMS), "method": list(METHODS)}
+    grid = {"function": ["f1", "f2"], "method": ["lbest", "ERPSO"]}
     for n_trials, targets in [(1000, {}), (10_000, {"1 worker": 1.7})]:
-        study = partial(run_study, table_1_trial, grid, n_trials, seed=seed, progress=False)
+        study = partial(run_study, miyagawa.trial, grid, n_trials, seed=seed, progress=False)
         yield Case(
             "study on 2 workers",
             f"{4 * n_trials:,} Table 1 trials",
             partial(study, n_jobs=2),
             {"1 worker": study},
             targets,
-            lambda trials: f"{trials['value'].sum():,} solved",
+            lambda trials: f"{trials['success'].sum():,} solved",
         )

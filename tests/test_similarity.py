@@ -47,7 +47,16 @@ def test_empty_rows_are_alike_and_a_wholly_missing_row_is_like_no_other(metric):
     rows = [[0, 0], [0, None], [1, 0], [None, None]]
     expected = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     assert similarity(rows, metric).tolist() == expected
-    assert Hierarchical(3, metric=metric).fit_predict(rows).tolist() == [0, 0, 1, 2]
+    assert Hierarchical(2, metric=metric).fit_predict(rows).tolist() == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("linkage", ["average", "complete", "single"])
+def test_wholly_missing_rows_join_the_largest_cluster_and_change_no_other(linkage):
+    rows = random_rows(30, 3000)
+    model = Hierarchical(4, linkage=linkage)
+    expected = model.fit_predict(rows)
+    labels = model.fit_predict(np.vstack([rows, np.full((3, 3000), np.nan)]))
+    assert labels.tolist() == [*expected, *[np.bincount(expected).argmax()] * 3]
 
 
 def test_every_form_of_input_gives_the_same_similarity():

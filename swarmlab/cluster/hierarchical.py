@@ -1,5 +1,6 @@
 """Agglomerative clustering on Jaccard or Ochiai similarity."""
 
+from bisect import bisect_left
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,8 @@ class Hierarchical(BinaryClusterer):
     """Merge the two closest clusters of rows until `n_clusters` remain.
 
     The distance between rows is one minus their `similarity`, whose rules for missing cells and
-    empty rows, and whose limit of 30,000 rows, apply here too.
+    empty rows, and whose limit of 30,000 rows, apply here too. A wholly missing row is at distance
+    1 from all others in the tree, but does not use up a cluster: it is labelled as the largest.
 
     Parameters
     ----------
@@ -51,11 +53,27 @@ class Hierarchical(BinaryClusterer):
         """Cluster the rows of a binary array, DataFrame or sparse matrix."""
         if self.linkage not in LINKAGES:
             raise ValueError(f"linkage must be one of {LINKAGES}, got {self.linkage!r}.")
-        distances = condensed_distances(self._fit_input(X), self.metric)
+        bits = self._fit_input(X)
+        distances = condensed_distances(bits, self.metric)
         merges = hierarchy.linkage(distances, self.linkage) if len(distances) else np.empty((0, 4))
         self.linkage_matrix_ = merges
-        self.labels_ = _cut(merges, self.n_clusters)
+        known = bits.observed_words().any(axis=1)
+        if self.n_clusters <= known.sum() < len(known):
+            self.labels_ = _cut_known_rows(merges, self.n_clusters, known)
+        else:
+            self.labels_ = _cut(merges, self.n_clusters)
         return self
+
+
+def _cut_known_rows(merges: np.ndarray, n_clusters: int, known: np.ndarray) -> NDArray[np.intp]:
+    """Cut where the `known` rows form `n_clusters`, and give the other rows to the largest."""
+
+    def n_known_clusters(n_all: int) -> int:
+        return len(np.unique(_cut(merges, n_all)[known]))
+
+    n_all = bisect_left(range(len(known) + 1), n_clusters, lo=n_clusters, key=n_known_clusters)
+    labels = _cut(merges, n_all)
+    return renumber(np.where(known, labels, np.bincount(labels[known]).argmax()))[0]
 
 
 def _cut(merges: np.ndarray, n_clusters: int) -> NDArray[np.intp]:

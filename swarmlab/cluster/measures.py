@@ -11,7 +11,7 @@ from swarmlab.bits import BitMatrix, as_bits, cooccurrence, count
 
 MAX_ROWS = 30_000
 METRICS = ("jaccard", "ochiai")
-_BAND_ROWS = 128
+_BAND_WIDTH = 128
 
 
 def similarity(X: Any, metric: str = "jaccard") -> NDArray[np.float64]:
@@ -73,19 +73,19 @@ def _checked(X: Any, metric: str) -> BitMatrix:
 
 
 def _bands(bits: BitMatrix, metric: str) -> Iterator[tuple[int, NDArray[np.float64]]]:
-    """The upper triangle, a few rows at a time: each band starts on the diagonal."""
+    """The lower triangle, a few columns at a time: each band starts on the diagonal."""
     ones, observed = bits.ones, bits.observed
     sizes = count(ones).astype(np.int32)
     empty = sizes == 0 if observed is None else (sizes == 0) & observed.any(axis=1)
-    for start in range(0, len(ones), _BAND_ROWS):
-        rows, others = slice(start, start + _BAND_ROWS), slice(start, None)
+    for start in range(0, len(ones), _BAND_WIDTH):
+        rows, others = slice(start, None), slice(start, start + _BAND_WIDTH)
         shared = cooccurrence(ones[rows], ones[others])
         if observed is None:
             own, theirs = sizes[rows, np.newaxis], sizes[np.newaxis, others]
         else:
             own = cooccurrence(ones[rows], observed[others])
             theirs = cooccurrence(observed[rows], ones[others])
-        yield start, _ratios(shared, own, theirs, empty[others], metric == "ochiai")
+        yield start, _ratios(shared, own, theirs, empty[rows], metric == "ochiai")
 
 
 @njit(cache=True, error_model="numpy")
@@ -110,7 +110,8 @@ def _ratios(
         if empty[i]:
             for j in range(width):
                 band[i, j] = empty[j]
-        band[i, i] = 1.0
+    for j in range(width):
+        band[j, j] = 1.0
     return band
 
 
@@ -122,17 +123,19 @@ def _store_square(band: np.ndarray, start: int, square: np.ndarray) -> None:
         row = square[start + i, start:]
         for j in range(width):
             row[j] = band[i, j]
-    for j in range(height, width):
-        row = square[start + j, start:]
-        for i in range(height):
-            row[i] = band[i, j]
+    for first in range(width, height, _BAND_WIDTH):
+        tile = band[first : first + _BAND_WIDTH]
+        for j in range(width):
+            row = square[start + j, start + first :]
+            for i in range(len(tile)):
+                row[i] = tile[i, j]
 
 
 @njit(cache=True)
 def _store_condensed(band: np.ndarray, distances: np.ndarray) -> None:
-    """Copy the part of a band that lies above the diagonal, as distances."""
-    for i in range(len(band)):
-        above = band[i, i + 1 :]
-        for j in range(len(above)):
-            distances[j] = 1.0 - above[j]
-        distances = distances[len(above) :]
+    """Copy the part of a band that lies below the diagonal, as distances."""
+    for j, column in enumerate(band.T):
+        below = column[j + 1 :]
+        for i in range(len(below)):
+            distances[i] = 1.0 - below[i]
+        distances = distances[len(below) :]

@@ -36,7 +36,7 @@ class TwoStep(BinaryClusterer):
 
     One pass over the rows builds a tree of subclusters, the closest subclusters are merged until
     `n_clusters` remain, and each row then goes to its nearest cluster. Time is linear in the
-    rows, and the result depends on their order.
+    cells, and the result depends on the order of the rows.
 
     Parameters
     ----------

@@ -5,7 +5,6 @@ from swarmlab.plot.clusters import dendrogram as dendrogram
 from swarmlab.plot.images import tiles as tiles
 from swarmlab.plot.landscapes import Landscape as Landscape
 from swarmlab.plot.landscapes import landscape as landscape
-from swarmlab.plot.slices import landscape_slice as landscape_slice
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK
 from swarmlab.plot.style import BLUE as BLUE

@@ -1,5 +1,6 @@
 """What a notebook shows, and saves when it is given a folder."""
 
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
@@ -29,13 +30,15 @@ class Output:
 
         The caption is its alternative text, and stands below it in galleries and reports.
         """
-        png = BytesIO()
-        figure.savefig(png, format="png")
+        figure.draw_without_rendering()
         figure.set_layout_engine("none")  # every copy gets the layout just worked out
+        save = partial(figure.savefig, bbox_inches=figure.get_tightbbox().padded(0.06))
+        png = BytesIO()
+        save(png, format="png")
         plt.close(figure)
         if self.folder:
-            figure.savefig(self.folder / f"{name}.png", dpi=200)
-            figure.savefig(self.folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None})
+            save(self.folder / f"{name}.png", dpi=200)
+            save(self.folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None})
         display(
             {"image/png": png.getvalue(), "text/plain": f"<Figure {name}>"},
             metadata={"image/png": {"alt": caption}, "swarmlab": {"figure": name}},

@@ -38,4 +38,5 @@ def tiles(
         sheet[top : top + height, left : left + width] = tile.reshape(height, width)
     ax.set_axis_off()
     colours = mpl.colormaps["gray"].with_extremes(bad=_GUTTER)
-    return ax.imshow(colours(sheet, bytes=True), interpolation="nearest")
+    # Nearest-pixel sampling would drop whole lines when the sheet is shown smaller than it is.
+    return ax.imshow(colours(sheet, bytes=True), interpolation="auto")

@@ -5,6 +5,9 @@ from swarmlab.plot.clusters import dendrogram as dendrogram
 from swarmlab.plot.images import tiles as tiles
 from swarmlab.plot.landscapes import Landscape as Landscape
 from swarmlab.plot.landscapes import landscape as landscape
+from swarmlab.plot.recall import recall_contrast as recall_contrast
+from swarmlab.plot.recall import recall_excitation as recall_excitation
+from swarmlab.plot.slices import landscape_slice as landscape_slice
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK
 from swarmlab.plot.style import BLUE as BLUE
@@ -21,6 +24,7 @@ from swarmlab.plot.swarms import cost_curve as cost_curve
 from swarmlab.plot.swarms import raster as raster
 from swarmlab.plot.swarms import size_curve as size_curve
 from swarmlab.plot.swarms import swarm as swarm
+from swarmlab.plot.sweeps import sweep as sweep
 from swarmlab.plot.tables import hidden_errors as hidden_errors
 from swarmlab.plot.tables import loadings as loadings
 from swarmlab.plot.tables import reordered as reordered

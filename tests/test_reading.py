@@ -129,6 +129,8 @@ def test_numpy_savetxt(read, delimiter):
         ("?,?,?\n0,1,1\n", [[-1, -1, -1], [0, 1, 1]]),
         ("1,0,1\n", [[1, 0, 1]]),
         ("smokes\nyes\nno\n", [[1], [0]]),
+        ("id,a\n0,1\n1,0\n", [[1], [0]]),
+        ("2001,2002\n0,1\n1,0\n", [[0, 1], [1, 0]]),
         ("id,a\n17,1\n4,0\n", [[1], [0]]),
         ("1,1,0\n2,0,0\n3,0,1\n", [[1, 0], [0, 0], [0, 1]]),
     ],
@@ -195,6 +197,13 @@ def test_a_doubtful_reading_warns(read, text, default, option, value, expected):
         (",,\n \n", {}, "no data"),
         ("a,b,c\n", {}, "no rows"),
         ('a,b\n1,0\n"1,0\n0,0\n', {}, "line 3 never closes"),
+        ('n,a\n"p,1\n"q,0\nr,1\n', {}, "line 2 never closes"),
+        ("2,3,1\n1,1,0\n0,0,1\n", {}, "could be a header"),
+        ("legs,a\n2,1\n3,0\n4,1\n", {}, "'legs' is not binary"),
+        ("a,b\nmaybe,1\n,0\n?,1\n", {}, "'a' is not binary"),
+        ("n,a,b\np,✓,\nq,,✓\n", {}, "has '✓'"),
+        ("a\nb\n", {"format": "transactions", "row_labels": True}, "no items"),
+        (CLEAN, {"one_hot": True}, "lists of columns"),
         ("a b c\nx x x\nx   x\nx x x\n", {}, "line 3"),
         (b"\x89PNG\0\0\0\x0d\x81", {}, "not text"),
         (CLEAN, {"drop": "egs"}, "did you mean 'eggs'"),
@@ -240,7 +249,7 @@ def test_labels_stay_as_written(read):
         "Peru",
         "Chad",
     ]
-    with pytest.warns(UserWarning, match="repeats"):
+    with pytest.warns(UserWarning, match="repeat"):
         assert list(read("a,a,a.1\n1,0,1\n").columns) == ["a", "a.2", "a.1"]
 
 

@@ -107,6 +107,8 @@ def read_binary(
     for name, flag in {"header": header, "keep_empty_rows": keep_empty_rows}.items():
         if not isinstance(flag, bool | None):
             raise ValueError(f"{name} must be True, False or None, not {flag!r}")
+    if isinstance(drop, bool) or isinstance(one_hot, bool):
+        raise ValueError("drop and one_hot take lists of columns, not True or False")
     lines = as_list(skip_lines)
     if np.isscalar(skip_lines) or not all(isinstance(line, int) and line > 0 for line in lines):
         raise ValueError(f"skip_lines must list line numbers from 1, not {skip_lines!r}")
@@ -161,6 +163,8 @@ def read_format(format: str | None, request: Request) -> pd.DataFrame:
     if format in ("npy", "mtx"):
         from swarmlab.reading.matrices import read_matrix_market, read_npy
 
+        if request.skip_lines:
+            raise ValueError(f"skip_lines= does not apply to {format} files")
         return read_npy(request) if format == "npy" else read_matrix_market(request)
     if format == "xlsx" or request.path.suffix.lower() in FORMATS["xlsx"]:
         from swarmlab.reading.workbook import read_sheet
@@ -169,6 +173,6 @@ def read_format(format: str | None, request: Request) -> pd.DataFrame:
     else:
         cells = read_cells(request, baskets=format == "transactions")
     if format == "transactions" or (format is None and is_fimi(cells, request)):
-        request.notes.append("each line is a basket of items")
+        request.notes.append(f"each line is a basket, with {cells.sep!r} between its items")
         return read_transactions(cells, request)
     return read_table(cells, request)

@@ -65,6 +65,7 @@ def split_fields(
 
     at = n_fields = first_field = n_rows = n_words = 0
     line = first_line = stored = 1
+    field_ends = (separator, NEWLINE, SPACE)
     store[0] = END
     while at < len(text):
         while text[unsigned(at)] == SPACE:
@@ -73,7 +74,8 @@ def split_fields(
             end = stored
             if text[unsigned(at)] == QUOTE:
                 at, end, line = copy_quoted(at, end, line)
-                if at == len(text):
+                # Two stray quotes must not swallow the rows between them.
+                if at == len(text) or (line > first_line and text[at] not in field_ends):
                     return n_rows, stored, first_line
             byte = text[unsigned(at)]
             while byte != separator and byte != NEWLINE:

@@ -90,8 +90,12 @@ def is_header(cells: Cells) -> bool | None:
     n_strange, n_usual = n_words + n_foreign, len(answers) - n_foreign
     if not n_words and (n_foreign < n_usual or n_foreign == 0):
         return False
-    numbered = distinct and len(named) > 2 and all(name.isdigit() for name in named)
-    if numbered or n_strange + bool(LABEL_NAME.fullmatch(first[0])) > n_usual:
+    if n_words and all(NUMBER.fullmatch(name) for name in named):
+        # Numbers are names, and not counts, if they rise or are many and all different.
+        rising = all(name.isdecimal() for name in named) and named == sorted(named, key=float)
+        if distinct and (len(named) > 9 or (rising and (len(named) > 2 or not answers))):
+            return True
+    elif n_strange + bool(LABEL_NAME.fullmatch(first[0])) > n_usual:
         return True
     return False if len(set(answers)) < len(answers) else None
 
@@ -176,17 +180,19 @@ def are_labels(words: np.ndarray, kinds: np.ndarray, name: str | None) -> bool:
     if name == "":
         return True
     if not (kinds == OTHER).any():
-        return False
+        return str(name).lower() == "id" and len(set(words)) == len(words)
     if name is not None and LABEL_NAME.fullmatch(name):
         return True
     words, kinds = words[:1000], kinds[:1000]
     distinct, answers = len(set(words)), int(np.count_nonzero(kinds & ANSWER))
     if not all(NUMBER.fullmatch(word) for word in words[kinds == OTHER]):
-        return not answers or (3 * answers <= len(words) < 2 * distinct)
+        mostly = np.mean(kinds == OTHER) >= 0.5
+        return bool(mostly) and (not answers or 3 * answers <= len(words) < 2 * distinct)
     if not all(word.isdecimal() for word in words) or distinct < len(words):
         return False
-    steps = np.diff([float(word) for word in words])
-    return len(words) >= 20 or (2 * answers <= len(words) and bool((steps == 1).all()))
+    numbers = words.astype(float)
+    serial = (np.diff(numbers) == 1).all() and not 1 < numbers[0] < 100
+    return len(words) >= 20 or bool(serial and 2 * answers <= len(words))
 
 
 def name_columns(header: list[str], request: Request) -> list[str]:
@@ -197,8 +203,12 @@ def name_columns(header: list[str], request: Request) -> list[str]:
         while name in seen or (name != given and name in taken):
             name = f"{base}.{seen[base] or 1}"
             seen[base] += 1
-        if given and name != given:
-            request.doubts.append(f"the name {quoted(given)} repeats, and became {quoted(name)}")
         seen[name] += 1
         names.append(name)
+    if renamed := [
+        name for name, given in zip(names, header, strict=True) if given not in ("", name)
+    ]:
+        request.doubts.append(
+            f"{len(renamed)} column name(s) repeat, and got a suffix, first {quoted(renamed[0])}"
+        )
     return names

@@ -29,6 +29,8 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
     body, empty = cells[below & filled], cells[~filled & (below | (header is None))]
     kinds = body.column_kinds()
     header, places = find_columns(body, kinds, header, request)
+    if (padding := len(kinds) - len(places)) > 0:
+        request.notes.append(f"{padding} column(s) with no name and no values were skipped")
     if (unreached := places[-1] + 1 - len(kinds)) > 0:
         kinds = np.pad(kinds, [(0, unreached), (0, 0)], constant_values=BLANK)
     names: list[Column] = [*(name_columns(header, request) if header else range(len(kinds)))]
@@ -49,16 +51,7 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
         refuse(body, kinds & foreign > 0, bad, names)
     doubt_crosses(body, contents, plain, names, blank_is_false, request)
 
-    labels: list[Column] = []
-    columns: list[np.ndarray] = []
-    for place in places:
-        if place in spread:
-            values, block = one_hot(names[place], body.column(place), kinds[place], request)
-            labels.extend(values)
-            columns.extend(block)
-        else:
-            labels.append(names[place])
-            columns.append(kinds[place])
+    names, columns = spread_columns(body, kinds, names, places, spread, request)
     if label is None:
         blanks = bool((contents[plain] & BLANK).any())
         kept = keep_empty(empty[empty.counts > places[-1]], body, blanks, blank_is_false, request)
@@ -72,8 +65,30 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
     unknown = MISSING | DASH | (0 if blank_is_false else BLANK)
     arrays = [pd.arrays.BooleanArray(kind == TRUE, kind & unknown > 0) for kind in columns]
     table = pd.DataFrame(dict(enumerate(arrays)), index=index, copy=False)
-    table.columns = pd.Index(labels)
+    table.columns = pd.Index(names)
     return table
+
+
+def spread_columns(
+    body: Cells,
+    kinds: np.ndarray,
+    names: list[Column],
+    places: list[int],
+    spread: set[int],
+    request: Request,
+) -> tuple[list[Column], list[np.ndarray]]:
+    """The names and kinds of the columns at `places`, those in `spread` made one-hot."""
+    new_names: list[Column] = []
+    columns: list[np.ndarray] = []
+    for place in places:
+        if place in spread:
+            values, block = one_hot(names[place], body.column(place), kinds[place], request)
+            new_names.extend(values)
+            columns.extend(block)
+        else:
+            new_names.append(names[place])
+            columns.append(kinds[place])
+    return new_names, columns
 
 
 def find_columns(

@@ -11,8 +11,8 @@ from swarmlab.reading.cells import Cells, split
 from swarmlab.reading.marks import OTHER
 from swarmlab.reading.request import MAX_BYTES, Request, check_size
 
-# A table has too little prose to tell code pages apart: with more, some UTF-8 files are misread.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# In order of preference: a table has too little prose for charset-normalizer to rank them by.
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 SEPARATORS = "\t;,|"
 QUOTED = re.compile(rb'"[^"\n]*"')
 
@@ -29,7 +29,10 @@ def read_text(request: Request) -> bytes:
     else:
         raw = request.path.read_bytes()
     allowed = [request.encoding] if request.encoding else ENCODINGS
-    match = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False).best()
+    matches = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
+    match = min(
+        matches, key=lambda match: [*ENCODINGS, match.encoding].index(match.encoding), default=None
+    )
     if match is None or "\0" in str(match):
         raise ValueError("this is not text in a known encoding; pass encoding= or format=")
     if not request.encoding and not match.encoding.startswith("utf"):

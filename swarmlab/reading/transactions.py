@@ -23,7 +23,10 @@ def is_fimi(cells: Cells, request: Request) -> bool:
     head = [cells.row(row) for row in range(min(len(cells), 100))]
     ragged = cells.counts.min() < cells.counts.max()
     named = ".dat" in request.path.name.lower().replace(".data", "")
-    return (ragged or named) and all(len(set(row)) == len(row) for row in head)
+    labelled_table = not ragged and (cells[:100].column_kinds()[1:] != OTHER).all()
+    return (
+        (ragged or named) and not labelled_table and all(len(set(row)) == len(row) for row in head)
+    )
 
 
 def read_transactions(cells: Cells, request: Request) -> pd.DataFrame:
@@ -45,6 +48,8 @@ def read_transactions(cells: Cells, request: Request) -> pd.DataFrame:
         baskets, labels = pd.factorize(cells.column(0))
         items = at != cells.starts[rows]
         rows, at, index = baskets[rows[items]], at[items], make_index(labels, None)
+    if len(rows) == 0:
+        raise ValueError("there are no items beside the labels; check sep= and row_labels=")
     # Words are stripped after they are numbered, so several codes may stand for one item.
     codes = cells.codes[at]
     uses = np.bincount(codes, minlength=len(cells.words))

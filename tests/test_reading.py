@@ -242,6 +242,9 @@ def test_one_hot_equals_get_dummies(read):
 
 
 def test_labels_stay_as_written(read):
+    for labels in ([5, 999_999_999, 12_345_678_901], [100, 101], ["0100", "100", "1e3", "10:"]):
+        assert list(read("id,a\n" + "".join(f"{label},1\n" for label in labels)).index) == labels
+    assert values(read("a,b\n999,1\n0,1\n", missing="999")) == [[-1, 1], [0, 1]]
     assert list(read("id,a\n007,1\n7,0\n").index) == ["007", "7"]
     assert list(read("land,a\nNA,1\nPeru,0\nPeru,1\nChad,1\n").index) == [
         "NA",

@@ -7,7 +7,6 @@ from swarmlab.plot.landscapes import Landscape as Landscape
 from swarmlab.plot.landscapes import landscape as landscape
 from swarmlab.plot.recall import recall_contrast as recall_contrast
 from swarmlab.plot.recall import recall_excitation as recall_excitation
-from swarmlab.plot.slices import landscape_slice as landscape_slice
 from swarmlab.plot.style import ACCENT as ACCENT
 from swarmlab.plot.style import BLACK as BLACK
 from swarmlab.plot.style import BLUE as BLUE

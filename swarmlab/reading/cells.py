@@ -1,5 +1,6 @@
 """Ragged rows of text cells: what every format that is not sparse is turned into."""
 
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,15 +9,19 @@ from typing import Self
 import numpy as np
 
 from swarmlab.reading.kernels import count_byte, fill_columns, look_up, split_fields
-from swarmlab.reading.marks import BLANK, kinds_of
+from swarmlab.reading.marks import BLANK, OTHER, kinds_of
 from swarmlab.reading.request import MAX_CELLS, MAX_LABELS, Request, check_size
+
+WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
 class Cells:
     """Row `r` is `codes[starts[r]:][:counts[r]]`, from line `lines[r]` of the file.
 
-    A code is a position in `words`, where 0 is the blank. `kinds` has the meaning of each cell.
+    A code is a position in `words`, where 0 is the blank. To spare a string for each of millions
+    of numbered rows, a negative code stands for the whole number of its size. `kinds` has the
+    meaning of each cell.
     """
 
     words: np.ndarray
@@ -38,8 +43,13 @@ class Cells:
     def span(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row] + self.counts[row])
 
+    def texts(self, codes: np.ndarray) -> np.ndarray:
+        texts = self.words[np.maximum(codes, 0)]
+        texts[codes < 0] = (-codes[codes < 0]).astype(str)
+        return texts
+
     def row(self, row: int) -> list[str]:
-        return self.words[self.codes[self.span(row)]].tolist()
+        return self.texts(self.codes[self.span(row)]).tolist()
 
     def filled(self) -> tuple[np.ndarray, np.ndarray]:
         """The row of every cell that is not blank, and its position in `codes`."""
@@ -56,10 +66,22 @@ class Cells:
         bounds = np.column_stack([self.starts, self.starts + self.counts]).ravel()
         return np.bitwise_or.reduceat(self.kinds, bounds[bounds < len(self.kinds)])[::2]
 
+    def column_codes(self, column: int) -> np.ndarray:
+        """The codes of a column, blank where a row is too short."""
+        return self.codes.take(self.starts + column, mode="clip") * (column < self.counts)
+
     def column(self, column: int) -> np.ndarray:
-        """The words of a column, blank where a row is too short."""
-        codes = self.codes.take(self.starts + column, mode="clip") * (column < self.counts)
-        return self.words[codes]
+        return self.texts(self.column_codes(column))
+
+    def labels(self, column: int) -> np.ndarray:
+        """The words of a column, or its integers if that is all it holds."""
+        codes = self.column_codes(column)
+        stored = as_labels(self.words[codes[codes >= 0]])
+        if stored.dtype == object:
+            return stored if len(stored) == len(codes) else self.texts(codes)
+        numbers = -codes.astype(np.int64)
+        numbers[codes >= 0] = stored
+        return numbers
 
     def column_kinds(self) -> np.ndarray:
         """The kinds as an array of columns x rows, blank where a row is too short."""
@@ -75,17 +97,22 @@ class Cells:
         return len(tally) - 1 - int(tally[::-1].argmax())
 
 
+def as_labels(words: np.ndarray) -> np.ndarray:
+    """The words as integers, if that loses nothing: 007 stays text."""
+    return words.astype(np.int64) if all(map(WHOLE.fullmatch, words)) else words
+
+
 def make_cells(
     words: str, codes: np.ndarray, counts: np.ndarray, lines: np.ndarray, request: Request
 ) -> Cells:
     """Cells from their codes, and the words joined by NUL characters."""
     clean = list(map(str.strip, unicodedata.normalize("NFC", words).split("\0")))
     codes = codes.astype(np.int32, copy=False)
-    kinds = look_up(kinds_of(clean, request), codes)
+    kinds = look_up(kinds_of(clean, request), codes, OTHER)
     return Cells(np.array(clean, object), codes, kinds, np.cumsum(counts) - counts, counts, lines)
 
 
-def split(text: bytes, sep: str, request: Request) -> Cells:
+def split(text: bytes, sep: str, request: Request, serials: bool = False) -> Cells:
     """Split text, which ends in a newline, by the rules of CSV. A space means any run of them."""
     data = np.frombuffer(text.replace(b"\t", b" ") if sep == " " else text, dtype=np.uint8)
     n_lines = count_byte(data, ord("\n"))
@@ -97,7 +124,7 @@ def split(text: bytes, sep: str, request: Request) -> Cells:
         check_size(capacity // 8, MAX_LABELS, "different labels")
         slots, offsets = np.zeros(2 * capacity, np.int32), np.empty(capacity, np.int32)
         n_rows, stored, open_quote = split_fields(
-            data, ord(sep), codes, counts, lines, store, slots, offsets
+            data, ord(sep), serials, codes, counts, lines, store, slots, offsets
         )
         capacity *= 8
     if open_quote:

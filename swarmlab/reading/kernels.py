@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numba import uint64 as unsigned  # an unsigned index needs no test for wrapping around
 
-END, TAB, NEWLINE, SPACE, QUOTE = b'\0\t\n "'
+END, NEWLINE, SPACE, QUOTE, ZERO = b'\0\n "0'
 
 
 @njit(cache=True)
@@ -23,6 +23,7 @@ def count_byte(text: np.ndarray, byte: int) -> int:
 def split_fields(
     text: np.ndarray,
     separator: int,
+    serials: bool,
     codes: np.ndarray,
     counts: np.ndarray,
     lines: np.ndarray,
@@ -35,6 +36,7 @@ def split_fields(
     Each field's number goes to `codes` (0 for a blank), each row's length and line number to
     `counts` and `lines`, and each new word to `store`, followed by END. `slots` is a hash table of
     word numbers, and `offsets` has their places in the store. Empty lines give no row.
+    With `serials`, a number from 100 up that begins a row is not stored: its code is its negative.
 
     Returns the number of rows, the bytes stored (-1 if `offsets` is too short), and the line of a
     quote that never closes (0 if there is none).
@@ -49,6 +51,16 @@ def split_fields(
             end += 1
             at += 2 if text[at] == QUOTE else 1
         return at + 1, end, line
+
+    def whole_number(start: int, end: int) -> int:
+        """The value of 3 to 9 digits that do not begin with a zero, and otherwise 0."""
+        value = 0
+        plain = 3 <= end - start <= 9 and store[start] != ZERO
+        for place in range(start, end if plain else start):
+            digit = store[place] - ZERO
+            plain &= 0 <= digit <= 9
+            value = 10 * value + digit
+        return value if plain else 0
 
     def is_stored(code: int, start: int, end: int) -> bool:
         known = offsets[unsigned(code)]
@@ -88,8 +100,8 @@ def split_fields(
             digest = 0
             for place in range(stored, end):
                 digest = (digest + store[unsigned(place)]) * 0x2545F4914F6CDD1D
-            code = 0
-            if end > stored:
+            code = -whole_number(stored, end) if serials and n_fields == first_field else 0
+            if end > stored and code == 0:
                 slot = find_slot(digest, stored, end)
                 if slots[unsigned(slot)] == 0:
                     n_words += 1
@@ -127,9 +139,9 @@ def fill_columns(
 
 
 @njit(cache=True)
-def look_up(kinds: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """`kinds[codes]`, which numpy does three times slower for 32-bit codes."""
+def look_up(kinds: np.ndarray, codes: np.ndarray, otherwise: int) -> np.ndarray:
+    """`kinds[codes]`, and `otherwise` for a negative code."""
     found = np.empty(len(codes), np.uint8)
     for at in range(len(codes)):
-        found[at] = kinds[unsigned(codes[at])]
+        found[at] = kinds[unsigned(codes[at])] if codes[at] >= 0 else otherwise
     return found

@@ -14,7 +14,6 @@ from swarmlab.reading.marks import BLANK, DASH, FALSE, MISSING, OTHER, TRUE, spe
 from swarmlab.reading.request import Column, Request, quoted
 
 TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 def read_table(cells: Cells, request: Request) -> pd.DataFrame:
@@ -60,7 +59,7 @@ def read_table(cells: Cells, request: Request) -> pd.DataFrame:
             columns = [np.insert(column, at, BLANK) for column in columns]
         index = pd.RangeIndex(len(columns[0]))
     else:
-        index = make_index(body.column(label), (header[label] or None) if header else None)
+        index = pd.Index(body.labels(label), name=(header[label] or None) if header else None)
     doubt_ends(body, label, np.bitwise_or.reduce(kinds[:, [0, -1]][places]), request)
     unknown = MISSING | DASH | (0 if blank_is_false else BLANK)
     arrays = [pd.arrays.BooleanArray(kind == TRUE, kind & unknown > 0) for kind in columns]
@@ -219,7 +218,7 @@ def doubt_crosses(
     crosses = np.isin(body.words, ["x", "X"])
     if not crosses.any():
         return
-    at = np.flatnonzero(crosses[body.codes])
+    at = np.flatnonzero(np.isin(body.codes, np.flatnonzero(crosses)))
     rows = np.searchsorted(body.starts, at, side="right") - 1
     inside = (rows >= 0) & (at < body.starts[rows] + body.counts[rows])
     for place in np.intersect1d((at - body.starts[rows])[inside], plain):
@@ -267,8 +266,3 @@ def doubt_ends(body: Cells, label: int | None, answers: np.ndarray, request: Req
         request.doubts.append(
             f"{describe(body, row)} was read as a row; skip_lines=[{body.lines[row]}] leaves it out"
         )
-
-
-def make_index(words: np.ndarray, name: str | None) -> pd.Index:
-    whole = all(map(WHOLE.fullmatch, words))
-    return pd.Index(words.astype(np.int64) if whole else words, name=name)

@@ -78,4 +78,7 @@ def find_separator(text: bytes, request: Request, baskets: bool) -> str:
 
 def read_cells(request: Request, baskets: bool = False) -> Cells:
     text = read_text(request)
-    return split(text, find_separator(text, request, baskets), request)
+    sep = find_separator(text, request, baskets)
+    # A number may be an item, or one of the caller's marks; otherwise it is at most a row label.
+    serials = not (baskets or sep == " " or request.true or request.false or request.missing)
+    return split(text, sep, request, serials)

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from swarmlab.reading.cells import Cells, merge_case
+from swarmlab.reading.cells import Cells, as_labels, merge_case
 from swarmlab.reading.columns import locate, natural_order
 from swarmlab.reading.layout import describe
 from swarmlab.reading.marks import BLANK, MISSING, OTHER
 from swarmlab.reading.request import Request, quoted
-from swarmlab.reading.table import make_index
 
 MAX_ITEMS = 1_000_000
 
@@ -47,7 +46,7 @@ def read_transactions(cells: Cells, request: Request) -> pd.DataFrame:
     if request.row_labels:
         baskets, labels = pd.factorize(cells.column(0))
         items = at != cells.starts[rows]
-        rows, at, index = baskets[rows[items]], at[items], make_index(labels, None)
+        rows, at, index = baskets[rows[items]], at[items], pd.Index(as_labels(labels))
     if len(rows) == 0:
         raise ValueError("there are no items beside the labels; check sep= and row_labels=")
     # Words are stripped after they are numbered, so several codes may stand for one item.
@@ -67,7 +66,7 @@ def read_transactions(cells: Cells, request: Request) -> pd.DataFrame:
             f"an item listed twice in a basket, such as {quoted(item)}, counts once; "
             "a table of marks needs format='table'"
         )
-    return sparse_table(counts, index, make_index(names.to_numpy(), None), request)
+    return sparse_table(counts, index, pd.Index(as_labels(names.to_numpy())), request)
 
 
 def doubt_baskets(cells: Cells, uses: np.ndarray, request: Request) -> None:

@@ -235,6 +235,7 @@ def test_one_hot_equals_get_dummies(read):
     table = read("name,legs,fur\np,10,1\nq,2,0\nr,?,1\ns,2.0,0\n", one_hot=["legs"])
     assert list(table.columns) == ["legs=2", "legs=10", "fur"]
     assert values(table) == [[0, 1, 1], [1, 0, 0], [-1, -1, 1], [1, 0, 0]]
+    assert list(read("1,4\n0,2\n0,2\n", one_hot=1).columns) == ["0", "1=2", "1=4"]
     words = pd.DataFrame(np.random.default_rng(0).choice(["red", "none", "n"], (30, 3)))
     table = read(words.to_csv(index=False, header=False), one_hot=range(3))
     expected = pd.get_dummies(words, prefix_sep="=")

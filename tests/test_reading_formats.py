@@ -1,5 +1,8 @@
 """Transactions, workbooks and matrices, written by the libraries that own those formats."""
 
+import re
+from zipfile import ZipFile
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -153,3 +156,13 @@ def test_a_file_that_is_not_what_its_name_says(tmp_path, suffix, text):
     (tmp_path / f"x.{suffix}").write_text(text)
     with pytest.raises(ValueError, match=f"^x.{suffix}: [^\n]*$"):
         read_binary(tmp_path / f"x.{suffix}")
+
+
+def test_formulas_are_read_by_their_saved_results(tmp_path):
+    pd.DataFrame({"a": ["=1", "=2"], "b": ["x", "x"]}).to_excel(tmp_path / "new.xlsx", index=False)
+    with ZipFile(tmp_path / "new.xlsx") as new, ZipFile(tmp_path / "saved.xlsx", "w") as saved:
+        for name in new.namelist():
+            xml = new.read(name).decode()
+            xml = re.sub("><f>1</f>.*?</c>", ' t="str"><f>1</f><v>x</v></c>', xml)
+            saved.writestr(name, re.sub("><f>2</f>.*?</c>", ' t="str"><f>2</f><v></v></c>', xml))
+    assert read_binary(tmp_path / "saved.xlsx")["a"].tolist() == [True, False]

@@ -85,7 +85,8 @@ def spread_columns(
             new_names.extend(values)
             columns.extend(block)
         else:
-            new_names.append(names[place])
+            # scikit-learn refuses a mixture of numbers and text as column names.
+            new_names.append(str(names[place]) if spread else names[place])
             columns.append(kinds[place])
     return new_names, columns
 

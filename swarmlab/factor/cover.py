@@ -27,7 +27,7 @@ class Cover(NamedTuple):
 
     n_rows: int
     likelihood: bool  # whether the cost is description length, or else wrong cells
-    sampling: bool  # whether to draw each choice by its probability, or else take the best
+    sampling: bool  # whether choices are drawn by their likelihood, or column ties by lot
     ceiling: float  # a column whose background would be denser needs a factor
     ones: np.ndarray  # columns x words
     zeros: np.ndarray
@@ -66,7 +66,12 @@ def random_share(cover: Cover) -> float:
 
 @kernel
 def _jitter(cover: Cover, gain: int) -> int:
-    """Add logistic noise, so that the result is positive with odds of exp(gain)."""
+    """Add logistic noise, so that the result is positive with odds of exp(gain).
+
+    When counting wrong cells, only ties are broken.
+    """
+    if not cover.likelihood:
+        return gain if gain else np.int64(random_word(cover) & np.uint64(1))
     if abs(gain) > 8 * NAT:
         return gain
     return gain + int(NAT * math.log(1 / random_share(cover) - 1))
@@ -183,7 +188,7 @@ def choose_rows(cover: Cover, slot: int, new: bool) -> float:
                     change = (reward if ones & mask else 0) - (penalty if zeros & mask else 0)
                     gains[np.uint64(64 * w + bit)] += change
 
-    if cover.sampling:
+    if cover.sampling and cover.likelihood:
         for row in range(cover.n_rows):
             gains[row] = _jitter(cover, np.int64(gains[row]))
 
@@ -223,8 +228,6 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
             hits, misses = _count_covered(cover, column, cover.scores[slot], np.bool_(1))
             gain = hits * reward - misses * penalty + cover.priors[slot]
             member = (_jitter(cover, gain) if cover.sampling else gain) > 0
-            if gain == 0 and not cover.likelihood:
-                member = random_word(cover) & np.uint64(1) > 0
             if member or was_member:
                 cover.members[column, slot] = member
                 cover.sizes[slot] += int(member) - int(was_member)

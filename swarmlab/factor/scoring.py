@@ -36,6 +36,7 @@ class _Row(NamedTuple):
     active: np.ndarray
     gains: np.ndarray  # of flipping each factor
     frozen_until: np.ndarray
+    zeros: np.ndarray  # how many each factor would cover
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Scorer:
         loadings = pack(self.components)
         lists = _Lists(*set_bits(loadings)), _Lists(*set_bits(transpose(loadings, n)))
         used = np.bitwise_or.reduce(loadings, axis=0)
-        row = _Row(*np.zeros((2, n), np.int32), *np.zeros((3, k), np.int64))
+        row = _Row(*np.zeros((2, n), np.int32), *np.zeros((4, k), np.int64))
         row.values[:] = -self.weights.penalty
         _score_rows(bits.ones, bits.observed_words(), used, *lists, self.weights, row, scores)
         return scores.take(self.order, axis=1)
@@ -73,7 +74,7 @@ def boolean_product(scores: NDArray[np.bool_], components: NDArray[np.bool_]) ->
 @kernel
 def _flip(factor: int, columns_of: _Lists, factors_of: _Lists, row: _Row) -> None:
     """Turn a factor on or off, and update what flipping each of the others would gain."""
-    values, depth, active, gains, _ = row
+    values, depth, active, gains, _, _ = row
     own_gain = gains[factor]
     sign = 1 - 2 * active[factor]
     for entry in range(columns_of.starts[factor], columns_of.starts[factor + 1]):
@@ -94,10 +95,18 @@ def _flip(factor: int, columns_of: _Lists, factors_of: _Lists, row: _Row) -> Non
 def _search(
     columns_of: _Lists, factors_of: _Lists, patience: int, ideal: int, row: _Row, best: np.ndarray
 ) -> None:
-    """Make the best flip again and again, even at a loss, but not one made just before."""
-    _, _, active, gains, frozen_until = row
+    """Make the best flip again and again, even at a loss, but not one made just before.
+
+    The start is the factors that cover no 0, so an exact fit is never missed.
+    """
+    _, _, active, gains, frozen_until, zeros = row
     total = 0
-    record = 0
+    for factor in range(len(gains)):
+        if zeros[factor] == 0 and gains[factor] > 0:
+            total += gains[factor]
+            _flip(factor, columns_of, factors_of, row)
+            best[factor] = True
+    record = total
     record_step = 0
     step = 0
     while step - record_step < patience and record < ideal:
@@ -133,13 +142,14 @@ def _score_rows(
     scores: np.ndarray,
 ) -> None:
     """Each row starts as if all its cells were 0, and only the others are visited."""
-    values, depth, active, gains, frozen_until = row
+    values, depth, active, gains, frozen_until, zeros = row
     reward, penalty, prior, patience = weights
     for i in range(len(ones)):
         ideal = 0  # what the row would earn with no cell wrong
         for factor in range(len(gains)):
             size = np.int64(columns_of.starts[factor + 1] - columns_of.starts[factor])
             gains[factor] = prior[factor] - size * penalty
+            zeros[factor] = size
             active[factor] = 0
             frozen_until[factor] = 0
             ideal += max(prior[factor], 0)
@@ -153,6 +163,7 @@ def _score_rows(
                 ideal += value
                 for link in range(factors_of.starts[column], factors_of.starts[column + 1]):
                     gains[factors_of.items[link]] += value + penalty
+                    zeros[factors_of.items[link]] -= 1
                 word &= word - np.uint64(1)
         _search(columns_of, factors_of, patience, ideal, row, scores[i])
         for column in range(len(values)):

@@ -168,16 +168,15 @@ class Search:
         """
         start = self.snapshot()
         slots = np.flatnonzero(self.cover.sizes)
-        self.cover = self.cover._replace(sampling=True)
+        sampler = self.cover._replace(sampling=True)
         votes = np.zeros_like(start.members, np.uint8)
         for drawn in range(1, n_samples + 1):
             for slot in slots:
-                kernels.choose_rows(self.cover, slot, False)
-            kernels.choose_columns(self.cover, slots)
+                kernels.choose_rows(sampler, slot, False)
+            kernels.choose_columns(sampler, slots)
             votes += self.cover.members.T
             if drawn == 2 and np.array_equal(votes, 2 * start.members):
                 break
-        self.cover = self.cover._replace(sampling=False)
         self.restore(start._replace(members=votes > drawn / 2))
         self.rescore()
 
@@ -239,8 +238,9 @@ class Search:
         """Make `n_moves` random moves at each temperature, and end on the best cover seen."""
         best, work = self.snapshot(), self._workspace()
         lowest = self.cost
+        restless = self.cover._replace(sampling=not self.cover.likelihood, ties=np.zeros(1, "u8"))
         for temperature in temperatures:
-            lowest = moves.wander(self.cover, n_moves, temperature, best, lowest, work)
+            lowest = moves.wander(restless, n_moves, temperature, best, lowest, work)
         self.restore(best)
 
     def snapshot(self) -> Saved:

@@ -1,12 +1,18 @@
 """The two goals of a Boolean factorisation: the shortest description, or the fewest errors."""
 
 import math
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from swarmlab.bits import BitMatrix
+from swarmlab.bits import BitMatrix, count, pack, unpack
 from swarmlab.factor.search import MAX_FACTORS, Search
 from swarmlab.progress import progress_bar
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _MAX_ROUNDS = 12
 _STAGES = 8
@@ -18,7 +24,7 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
     budget = effort * _affordable_moves(bits) / 2
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
-            before = search.cost
+            before = search.cost, search.n_factors
             _add_proposals(search)
             bar.update()
             search.grow(patience=10)
@@ -28,7 +34,7 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
             search.prune()
             bar.set_postfix(factors=search.n_factors, refresh=False)
             bar.update()
-            if search.exact or before - search.cost < 1 + 1e-3 * before:
+            if search.exact or not _progressed(search, *before):
                 break
     if not search.exact:
         search.vote(n_samples=21)
@@ -40,31 +46,74 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
 
 
 def fewest_errors(bits: BitMatrix, k: int, rng: np.random.Generator, effort: float) -> Search:
-    """Start from the best `k` factors of the shortest description, then anneal."""
-    start = shortest_description(bits, rng, effort / 4)
-    chosen = start.greedy_order()[0][:k]
+    """Anneal from two very different starts, then go on with the better one."""
+    affordable = _affordable_moves(bits) * max(1, min(k / 10, 5))
+    n_moves = effort * min(max(affordable, 4 * k), 10_000 * k)
+    searches = [_strongest_factors(bits, k, rng, effort / 4)]
+    with progress_bar(n_moves, "Reducing errors", unit=" moves") as bar:
+        if not searches[0].exact:
+            searches.append(_single_lines(bits, k, rng))
+        for search in searches:
+            _anneal(search, k, n_moves / 4, bar)
+        best = min(searches, key=lambda search: search.cost)
+        _anneal(best, k, n_moves / 2, bar)
+    return best
+
+
+def _anneal(search: Search, k: int, n_moves: float, bar: "tqdm") -> None:
+    """Cool again and again, each time from the best cover so far."""
+    search.make_room(k - search.n_factors)
+    n_cycles = math.ceil(n_moves / (500 * k))
+    per_stage = math.ceil(n_moves / (n_cycles * _STAGES))
+
+    def cooling() -> Iterator[float]:
+        hottest = max(0.1 * search.cost / k, 2)
+        for temperature in np.geomspace(hottest, hottest / 20, _STAGES):
+            yield temperature
+            bar.update(n_moves / (n_cycles * _STAGES))
+
+    for _ in range(n_cycles):
+        if not search.exact:
+            search.wander(cooling(), per_stage)
+    search.refine()
+    search.make_room(k - search.n_factors)
+
+
+def _strongest_factors(bits: BitMatrix, k: int, rng: np.random.Generator, effort: float) -> Search:
+    """The `k` that explain most in the shortest description, and new ones if it has too few."""
+    source = shortest_description(bits, rng, effort)
+    chosen = source.greedy_order()[0][:k]
     search = Search(bits, rng, likelihood=False)
-    search.place(start.components[chosen], start.cover.scores[chosen])
+    search.place(source.components[chosen], source.cover.scores[chosen])
     empty = search.make_room(k - len(chosen))
     search.refine()
-    search.try_slots(empty.repeat(4), n_started=1)
+    search.try_slots(takewhile(lambda _: search.n_uncovered, empty.repeat(4)), n_started=1)
+    return search
 
-    n_moves = effort * min(max(_affordable_moves(bits), 4 * k), 10_000 * k)
-    n_cycles = math.ceil(n_moves / (500 * k))
-    with progress_bar(n_cycles * _STAGES, "Reducing errors", unit=" steps") as bar:
-        for _ in range(n_cycles):
-            if search.exact:
-                break
-            hottest = max(0.1 * search.cost / k, 2)
-            temperatures = np.geomspace(hottest, hottest / 20, _STAGES)
-            search.wander(temperatures, math.ceil(n_moves / (n_cycles * _STAGES)))
-            bar.update(_STAGES)
+
+def _single_lines(bits: BitMatrix, k: int, rng: np.random.Generator) -> Search:
+    """A factor for each of the fullest columns, or rows if fewer: exact when `k` is enough."""
+    tall = bits.shape[0] >= bits.n_columns
+    lines = (bits.T if tall else bits).ones
+    fullest = np.argsort(-count(lines), kind="stable")[:k]
+    markers = fullest[:, np.newaxis] == np.arange(len(lines))
+    search = Search(bits, rng, likelihood=False)
+    if tall:
+        search.place(markers, lines[fullest])
+    else:
+        search.place(unpack(lines[fullest], bits.n_columns), pack(markers))
     search.refine()
     return search
 
 
+def _progressed(search: Search, cost: float, n_factors: int) -> bool:
+    """Whether the search has gained a factor, or a noticeable part of what one costs."""
+    least = 1 if search.n_factors > n_factors else 1 + 0.03 * search.cover.n_rows
+    return search.cost < cost - least
+
+
 def _affordable_moves(bits: BitMatrix) -> float:
-    """Roughly how many moves take a second or two: each reads the table a few times."""
+    """Roughly how many moves take a second: each reads the table a few times."""
     return 3e7 / (bits.T.ones.size + 8 * bits.n_columns + 300)
 
 
@@ -88,10 +137,10 @@ def _explore(search: Search, budget: float) -> int:
     made = last_success = 0
     batch = min(100, math.ceil(budget / 10))
     while made < min(budget, batch + 3 * last_success) and not search.exact:
-        before = search.cost
+        before = search.cost, search.n_factors
         search.make_room(min(2 + search.n_factors // 4, MAX_FACTORS - search.n_factors))
         search.wander([2.0], batch)
         made += batch
-        if search.cost < before - 1:
+        if _progressed(search, *before):
             last_success = made
     return made

@@ -208,7 +208,7 @@ def recall(
         record.point_attractor[level] = point
 
         jump = record.contrast[level] - record.contrast[level - 1]
-        eligible = point and level >= min_size and jump > best_jump
+        eligible = point and level >= min_size and jump > max(best_jump, mean_coupling / 20)
         if eligible and _beats_chance(couplings, now.members, level, lyapunov):
             chosen = level
             best_jump = jump

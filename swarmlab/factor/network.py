@@ -113,6 +113,11 @@ class Network:
         ]
         self.couplings.random_excitation[:] = np.mean(draws, axis=0) + 2 * np.std(draws, axis=0)
 
+    def drop_chance_tests(self) -> None:
+        """Accept any jump, for a caller who judges the factors in some other way."""
+        self.couplings.random_excitation[:] = 0
+        self.couplings.log_choices[:] = 0
+
     def search(self, greedy: bool, patience: int) -> Iterator[Trajectory]:
         """Run trials, unlearning each factor found, until `patience` in a row find none."""
         trials = self._greedy_trials() if greedy else self._random_trials()

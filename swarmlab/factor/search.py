@@ -191,7 +191,7 @@ class Search:
         self.restore(saved)
         return survivors > 0
 
-    def propose(self, limit: int) -> NDArray[np.bool_]:
+    def propose(self, limit: int, lenient: bool) -> NDArray[np.bool_]:
         """Up to `limit` factors that the greedy network finds in the uncovered cells."""
         cover = self.cover
         n_columns = len(cover.ones)
@@ -208,6 +208,8 @@ class Search:
         unknown = ~(ones | (cover.zeros[columns] & ~cover.covered[columns]))
         unknown[:, -1] &= np.uint64(2 ** ((cover.n_rows - 1) % 64 + 1) - 1)
         network = Network(ones, unknown, cover.n_rows, 2, min(200, n_neurons // 2), self.rng)
+        if lenient:
+            network.drop_chance_tests()
         trials = network.search(greedy=True, patience=10)
         found = list(islice((t.active_at(t.accepted) for t in trials if t.accepted), limit))
         components = np.zeros((len(found), n_columns), bool)
@@ -226,11 +228,14 @@ class Search:
 
     def prune(self) -> None:
         """Delete each factor that its neighbours can stand in for."""
-        self.try_slots(np.flatnonzero(self.cover.sizes), n_started=0)
+        before = self.n_factors + 1
+        while self.n_factors < before:
+            before = self.n_factors
+            self.try_slots(np.flatnonzero(self.cover.sizes), n_started=0, group=10)
 
-    def try_slots(self, slots: Iterable[int], n_started: int) -> None:
+    def try_slots(self, slots: Iterable[int], n_started: int, group: int | None = None) -> None:
         """Delete or replace the factor in each slot, wherever that lowers the cost."""
-        work = self._workspace()
+        work = self._workspace(group)
         for slot in slots:
             self.cost = moves.attempt(self.cover, slot, 1, n_started, self.cost - 0.01, work)
 
@@ -254,9 +259,9 @@ class Search:
             kernels.clear(self.cover, slot)
         self.place(saved.members, saved.scores)
 
-    def _workspace(self) -> Workspace:
+    def _workspace(self, group: int | None = None) -> Workspace:
         n_columns, n_words = self.cover.ones.shape
-        group = 5 if self.cover.likelihood else 10
+        group = group or (5 if self.cover.likelihood else 10)
         members = np.zeros((group + 1, n_columns), bool)
         scores = np.zeros((group + 1, n_words), np.uint64)
         undo = Saved(np.zeros(group, np.int64), members[1:], scores[1:])

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 12
 _STAGES = 8
+_NARROW = 500
 
 
 def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: float) -> Search:
@@ -25,7 +26,10 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
             before = search.cost, search.n_factors
-            _add_proposals(search)
+            _add_proposals(search, 200 + search.n_factors, lenient=False)
+            if bits.n_columns <= _NARROW and not search.exact:
+                # Weak factors may pay only together, once each explains the others' background.
+                _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)
             bar.update()
             search.grow(patience=10)
             bar.update()
@@ -117,10 +121,10 @@ def _affordable_moves(bits: BitMatrix) -> float:
     return 3e7 / (bits.T.ones.size + 8 * bits.n_columns + 300)
 
 
-def _add_proposals(search: Search) -> None:
+def _add_proposals(search: Search, limit: int, *, lenient: bool) -> None:
     """Add the factors that the network finds, unless the description ends up longer."""
     before, saved = search.cost, search.snapshot()
-    found = search.propose(min(200 + search.n_factors, MAX_FACTORS - search.n_factors))
+    found = search.propose(min(limit, MAX_FACTORS - search.n_factors), lenient)
     if len(found):
         search.add(found)
         search.rescore()

@@ -2,9 +2,14 @@
 
 from swarmlab.plot.clusters import cluster_map as cluster_map
 from swarmlab.plot.clusters import dendrogram as dendrogram
+from swarmlab.plot.digits import digit_areas as digit_areas
+from swarmlab.plot.digits import digit_bars as digit_bars
 from swarmlab.plot.images import tiles as tiles
 from swarmlab.plot.landscapes import Landscape as Landscape
 from swarmlab.plot.landscapes import landscape as landscape
+from swarmlab.plot.rates import rate_curve as rate_curve
+from swarmlab.plot.rates import rate_dots as rate_dots
+from swarmlab.plot.rates import specification_curve as specification_curve
 from swarmlab.plot.recall import recall_contrast as recall_contrast
 from swarmlab.plot.recall import recall_excitation as recall_excitation
 from swarmlab.plot.style import ACCENT as ACCENT

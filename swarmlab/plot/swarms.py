@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox, TransformedBbox
 
 from swarmlab.plot.landscapes import Landscape, landscape
 from swarmlab.plot.style import ACCENT, BLACK, BLUE, GREY, ORANGE
@@ -79,8 +80,10 @@ def swarm(
     ]
     if gone:
         artists["removed"] = _marks(ax, gone, "X", 10, ACCENT)
+    # A margin keeps a particle on a wall whole.
+    margin = TransformedBbox(Bbox.unit().padded(0.025), ax.transAxes)
     for label, artist in artists.items():
-        artist.set_label(label)
+        artist.set(label=label, clip_box=margin, in_layout=False)
     return artists
 
 

@@ -15,8 +15,8 @@ from swarmlab.plot.style import BLUE, literal
 if TYPE_CHECKING:
     from swarmlab.pso import Space
 
-_BANDS = 12
-_SHADES = LinearSegmentedColormap.from_list("depth", ["#5B9BC8", "#FFFFFF"], _BANDS)
+_BANDS = 14
+_SHADES = LinearSegmentedColormap.from_list("depth", ["#2E77B0", "#A9CBE3", "#FFFFFF"], _BANDS)
 _MOST_NAMED_OPTIONS = 12
 
 
@@ -104,10 +104,14 @@ def _grid(space: Space, dim: int, resolution: int) -> np.ndarray:
 
 
 def _shade(values: np.ndarray) -> np.ndarray:
-    """Colours by rank, so that any scale of costs shows its basins. No value is grey."""
+    """Colours partly by rank, so that costs on any scale show their basins. No value is grey."""
     finite = np.isfinite(values)
-    ranks = np.searchsorted(np.sort(values[finite]), values) / max(finite.sum(), 1)
-    return _SHADES.with_extremes(bad="#D9D9D9")(np.where(finite, ranks**0.7, np.nan), bytes=True)
+    heights = np.full(values.shape, np.nan)
+    if finite.any():
+        ordered = np.sort(values[finite])
+        ranks = np.searchsorted(ordered, values[finite]) / len(ordered)
+        heights[finite] = 0.6 * ranks + 0.4 * np.interp(values[finite], ordered[[0, -1]], [0, 1])
+    return _SHADES.with_extremes(bad="#D9D9D9")(heights, bytes=True)
 
 
 def _option_names(space: Space, dim: int) -> list[str]:

@@ -23,7 +23,6 @@ from swarmlab.pso.optimize import minimize
 from swarmlab.pso.problems import Problem
 
 T_MAX = 750
-TOLERANCE = 1e-3  # a run succeeds when its best cost is this close to the minimum
 FUNCTIONS = {"f1": problems.sphere(), "f2": problems.shekel()}
 
 _MOTION: dict[str, Any] = {
@@ -62,17 +61,18 @@ def run(
     *,
     t_max: int = T_MAX,
     max_evals: int | None = None,
+    tolerance: float = 1e-3,
     stop: bool = False,
     history: bool = False,
     **changes: Any,
 ) -> OptimizeResult:
     """Run `reading(method, **changes)` on "f1", "f2" or another problem.
 
-    The result's `success` says whether it came within `TOLERANCE` of the minimum. With `stop`
+    The result's `success` says whether it came within `tolerance` of the minimum. With `stop`
     the run ends there.
     """
     problem = FUNCTIONS[function] if isinstance(function, str) else function
-    target = problem.minimum + TOLERANCE
+    target = problem.minimum + tolerance
     result = minimize(
         problem.objective,
         problem.space,
@@ -85,6 +85,8 @@ def run(
         rng=seed,
     )
     result.success = bool(result.fun <= target)
+    if history:
+        result.history.method = reading(method, **changes)
     return result
 
 

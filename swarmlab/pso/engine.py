@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from swarmlab.pso.flight import PBEST_LIFE
 from swarmlab.pso.memory import make_room, remember
 from swarmlab.pso.motion import begin_step, move, scatter
+from swarmlab.pso.restarts import steer
 from swarmlab.pso.ring import count_stagnation, enlist, expand, reduce, report
 from swarmlab.pso.state import (
     EXHAUSTED,
@@ -36,8 +38,10 @@ def _decode(state: State, position: np.ndarray, point: np.ndarray) -> None:
     for dimension in range(len(point)):
         axis = state.axes[dimension]
         value = position[dimension]
-        if axis.log:
-            value = math.exp(value)
+        if axis.log:  # exp(log(x)) may miss x, but a wall should be met exactly
+            value = (
+                0.0 if value <= axis.lower else np.inf if value >= axis.upper else math.exp(value)
+            )
         if axis.kind != REAL:
             value = np.rint(value)
         if axis.log or axis.kind != REAL:
@@ -61,7 +65,10 @@ def propose(state: State) -> int:
     else:
         if run.start == 0:
             run.inserted = run.parent = run.removed = NOBODY
-            begin_step(state)
+            if settings.adaptive:
+                steer(state)
+            else:
+                begin_step(state)
         run.stop = run.start + 1 if settings.one_by_one and run.steps > 0 else run.size
     remembers = len(state.memory) > 0
     if remembers:
@@ -69,12 +76,12 @@ def propose(state: State) -> int:
 
     count = 0
     for row in range(run.start, run.stop):
-        if run.steps == 0:
-            if run.newborn == NOBODY:
+        if run.newborn == NOBODY and not settings.adaptive:
+            if run.steps == 0:
                 enlist(run, state.particles[row])
                 scatter(state, row)
-        elif run.newborn == NOBODY:
-            move(state, row)
+            else:
+                move(state, row)
         _decode(state, state.positions[row], state.points[count])
         if remembers and not remember(state, row, state.points[count]):
             continue
@@ -115,25 +122,32 @@ def _take_results(state: State) -> None:
 @inlined
 def _update_pbest(state: State, row: int) -> None:
     """Step 2."""
+    settings = state.settings[0]
     particle = state.particles[row]
     if len(state.memory) > 0:
         particle.cost = state.memory[particle.slot].cost
         particle.violation = state.memory[particle.slot].violation
-    if state.settings[0].resizes:
-        count_stagnation(state.settings[0], particle)
-    unplaced = particle.pbest_cost == np.inf
-    if unplaced or better(
+    if settings.resizes:
+        count_stagnation(settings, particle)
+    replace = particle.pbest_cost == np.inf or better(
         particle.cost, particle.violation, particle.pbest_cost, particle.pbest_violation
-    ):
+    )
+    if settings.adaptive:  # its particles drift along plateaus, and forget an old pbest
+        level = (
+            particle.cost == particle.pbest_cost and particle.violation == particle.pbest_violation
+        )
+        replace = replace or level or particle.counter >= PBEST_LIFE
+        particle.counter = 0 if replace else particle.counter + 1
+    if replace:
         particle.pbest_cost = particle.cost
         particle.pbest_violation = particle.violation
         copy(state.positions[row], state.pbests[row])
-    if particle.lbest_cost == np.inf:  # until it hears of a better guide
+    if settings.neighbours > 0 and particle.lbest_cost == np.inf:  # until it hears of better
         copy(state.positions[row], state.lbests[row])
 
 
 @inlined
-def _status(run: np.record) -> int:
+def _status(run: np.record, restarts: bool) -> int:
     if run.best_violation == 0 and run.best_cost <= run.target:
         return TARGET
     if run.remembered == run.space_size:
@@ -142,7 +156,7 @@ def _status(run: np.record) -> int:
         return MAX_EVALS
     if run.steps >= run.max_iter:
         return MAX_ITER
-    if run.idle_steps >= MOST_IDLE_STEPS and run.max_iter == NEVER:
+    if run.idle_steps >= MOST_IDLE_STEPS and run.max_iter == NEVER and not restarts:
         return IDLE
     return RUNNING
 
@@ -156,7 +170,7 @@ def absorb(state: State) -> int:
     for row in range(run.start, run.stop):
         _update_pbest(state, row)
     if run.status == RUNNING:
-        run.status = _status(run)
+        run.status = _status(run, settings.restarts)
 
     if run.status == RUNNING and run.newborn == NOBODY:
         if run.stop < run.size:
@@ -180,5 +194,5 @@ def absorb(state: State) -> int:
     run.idle_steps = run.idle_steps + 1 if run.evaluations == run.evaluations_before_step else 0
     run.evaluations_before_step = run.evaluations
     if run.status == RUNNING:
-        run.status = _status(run)
+        run.status = _status(run, settings.restarts)
     return 1

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from swarmlab.pso.methods import Method
 from swarmlab.pso.space import Space
 from swarmlab.pso.state import NOBODY, REAL, State
 
@@ -25,6 +26,7 @@ class History:
     Attributes
     ----------
     space : Space
+    method : Adaptive, GBest, LBest or ERPSO
     positions, velocities : list of ndarray of shape (N(t), n_dimensions)
         In ring order. Positions are the variables' values, with a choice as its index.
     costs, ids : list of ndarray of shape (N(t),)
@@ -43,6 +45,7 @@ class History:
     """
 
     space: Space
+    method: Method
     positions: list[np.ndarray] = field(default_factory=list)
     velocities: list[np.ndarray] = field(default_factory=list)
     costs: list[np.ndarray] = field(default_factory=list)

@@ -1,13 +1,15 @@
 """The methods: frozen settings, apart from any swarm's state."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from swarmlab.pso.checks import check_number, check_option, check_whole
+from swarmlab.pso.scan import SCOUTS
 from swarmlab.pso.space import Space
-from swarmlab.pso.state import NEVER, REAL
+from swarmlab.pso.state import INTEGER, NEVER, REAL
 
 OPTIONS = {
     "rho": ("swarm", "particle", "dimension"),
@@ -245,4 +247,81 @@ class ERPSO(LBest):
         }
 
 
-Method = GBest
+@dataclass(frozen=True)
+class Adaptive:
+    """The default: a swarm that learns the shape of the landscape, and restarts when it is done.
+
+    A particle keeps some of its velocity, is pulled to its own pbest and to the swarm's best
+    pbests, and is shaken by turbulence in the shape in which those lie::
+
+        v = inertia * v + ρ₁ * (pbest - x) + ρ₂ * (goal - x) + turbulence * draw
+
+    Parameters
+    ----------
+    n_particles : int, optional
+        The size of the first swarm. By default it comes from the dimension and the budget.
+    inertia : float
+    cognitive, social : float
+        The means of ρ₁ and ρ₂.
+    turbulence : float
+        The usual size of the draw, relative to the spread of the best pbests.
+    rotate : bool, optional
+        Whether to learn correlations between variables, at a cost per point that grows with the
+        square of their number. By default, up to 100 reals and integers. The limit is 2,000.
+    restarts : bool
+        Whether a swarm that has converged is followed by scans of the axes and by new swarms.
+
+    Examples
+    --------
+    >>> from swarmlab.pso import minimize, problems
+    >>> valley = problems.rosenbrock(5)
+    >>> minimize(valley.objective, valley.space, method=Adaptive(30), rng=0).fun < 1e-12
+    True
+    """
+
+    n_particles: int | None = None
+    inertia: float = 0.18
+    cognitive: float = 0.25
+    social: float = 0.96
+    turbulence: float = 0.87
+    rotate: bool | None = None
+    restarts: bool = True
+
+    def __post_init__(self) -> None:
+        if self.n_particles is not None:
+            object.__setattr__(self, "n_particles", check_whole("n_particles", self.n_particles, 4))
+        for name in "inertia", "cognitive", "social", "turbulence":
+            check_number(name, getattr(self, name), least=0)
+        check_option("rotate", self.rotate, (None, True, False))
+        check_option("restarts", self.restarts, (True, False))
+
+    def _settings(self, space: Space, max_evals: int, max_iter: int) -> dict[str, Any]:
+        dimensions = space.n_dimensions
+        ordered = len(space.ordered)
+        if self.rotate:
+            check_whole("with rotate=True, the number of reals and integers", ordered, 0, 2000)
+        size = min(2.5 + 7.5 * math.sqrt(dimensions), 2 + 0.32 * math.sqrt(max_evals), 100)
+        size = self.n_particles or max(SCOUTS, int(size))
+        return {
+            "adaptive": True,
+            "n_particles": size,
+            "capacity": max(size, SCOUTS, min(1000, max_evals // 40, 10**6 // dimensions)),
+            "rotates": ordered <= 100 if self.rotate is None else self.rotate,
+            "restarts": self.restarts,
+            "first_inertia": self.inertia,
+            "cognitive": self.cognitive,
+            "social": self.social,
+            "turbulence": self.turbulence,
+        }
+
+    def _axes(self, space: Space) -> np.ndarray:
+        """An integer is a real that is rounded, so each of its values gets a whole unit."""
+        axes = space.axes.copy()
+        integer = axes["kind"] == INTEGER
+        for wall, margin in ("lower", -0.5), ("upper", 0.5):
+            axes[wall][integer] += margin
+            np.log(axes[wall], out=axes[wall], where=integer & axes["log"])
+        return axes
+
+
+Method = Adaptive | GBest

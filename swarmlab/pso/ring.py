@@ -12,6 +12,7 @@ from swarmlab.pso.state import (
     State,
     better,
     copy,
+    copy_particle,
     inlined,
     kernel,
 )
@@ -70,15 +71,6 @@ def count_stagnation(settings: np.record, particle: np.record) -> None:
 
 
 @inlined
-def _move_row(state: State, source: int, destination: int) -> None:
-    state.particles[destination] = state.particles[source]
-    copy(state.positions[source], state.positions[destination])
-    copy(state.velocities[source], state.velocities[destination])
-    copy(state.pbests[source], state.pbests[destination])
-    copy(state.lbests[source], state.lbests[destination])
-
-
-@inlined
 def _resize(state: State, change: int) -> None:
     run = state.run[0]
     run.size += change
@@ -94,7 +86,7 @@ def _insert_after(state: State, parent: int) -> None:
     run = state.run[0]
     child = parent + 1
     for row in range(run.size, child, -1):
-        _move_row(state, row - 1, row)
+        copy_particle(state, row - 1, row)
     enlist(run, state.particles[child])
     for dimension in range(len(state.axes)):
         axis = state.axes[dimension]
@@ -140,7 +132,7 @@ def _remove_trapped(state: State, parent_id: int) -> None:
             trapped = row
     run.removed = state.particles[trapped].id
     for row in range(trapped, run.size - 1):
-        _move_row(state, row + 1, row)
+        copy_particle(state, row + 1, row)
     _resize(state, -1)
 
 

@@ -113,6 +113,8 @@ def _variable(name: Any, entry: Any) -> Variable:
         return entry
     try:
         low, high = entry
+        if isinstance(low, str):
+            raise TypeError
     except (TypeError, ValueError):
         raise ValueError(
             f"variable {name!r} must be a (low, high) pair, Real, Integer, Binary or Choice; "
@@ -214,6 +216,13 @@ class Space:
     @property
     def bounds(self) -> np.ndarray:
         return np.column_stack([self.axes["low"], self.axes["high"]])
+
+    @property
+    def ordered(self) -> np.ndarray:
+        """The dimensions of the reals and integers that are free to vary."""
+        kinds = self.axes["kind"]
+        free = self.axes["low"] < self.axes["high"]
+        return np.flatnonzero(free & ((kinds == REAL) | (kinds == INTEGER)))
 
     @property
     def labels(self) -> list[str]:

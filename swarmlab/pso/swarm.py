@@ -1,8 +1,6 @@
 """A swarm that is stepped by hand: ask for points, tell it their values."""
 
 import math
-from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,16 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from swarmlab.pso import state as codes
+from swarmlab.pso.allocation import allocate
 from swarmlab.pso.checks import check_number, check_whole
 from swarmlab.pso.compiled import kernels
+from swarmlab.pso.constraints import Constraints
 from swarmlab.pso.engine import MOST_IDLE_STEPS
 from swarmlab.pso.history import History
-from swarmlab.pso.memory import memory_slots
-from swarmlab.pso.methods import LBest, Method
+from swarmlab.pso.methods import Adaptive, Method
 from swarmlab.pso.space import Space
-from swarmlab.pso.state import NEVER, NOBODY, RUNNING, State
-
-MOST_COORDINATES = 10**8
+from swarmlab.pso.state import NEVER, RUNNING
 
 _MESSAGES = {
     RUNNING: "The swarm is still running.",
@@ -32,64 +29,6 @@ _MESSAGES = {
     codes.CALLBACK: "Stopped by the callback.",
     codes.INTERRUPTED: "Interrupted; this is the best point so far.",
 }
-
-
-def _record(dtype: np.dtype, fields: Mapping[str, Any]) -> np.ndarray:
-    record = np.zeros(1, dtype)
-    for name, value in fields.items():
-        record[name] = value
-    return record
-
-
-@lru_cache(maxsize=16)
-def _plan(
-    space: Space, method: Method, max_evals: int, max_iter: int, noisy: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]:
-    """All that does not depend on the seed, worked out once for a series of trials."""
-    settings = method._settings(space, max_evals, max_iter)
-    capacity = settings["capacity"]
-    check_whole("particles times dimensions", capacity * space.n_dimensions, most=MOST_COORDINATES)
-    remembers = space.n_points is not None and not noisy
-    slots = 0
-    if space.n_points is not None and remembers:
-        slots = memory_slots(min(space.n_points, max_evals, max_iter * capacity), capacity)
-    t_red = settings.get("t_red", NEVER)
-    run = {
-        "max_evals": max_evals,
-        "max_iter": max_iter,
-        "size": settings["n_particles"],
-        "newborn": NOBODY,
-        "space_size": space.n_points if remembers else NEVER,
-        "target": math.nan,
-        "best_cost": math.inf,
-        "best_violation": math.inf,
-        "plain": space.plain,
-    }
-    records = _record(codes.SETTINGS, settings), _record(codes.RUN, run)
-    return *records, method._axes(space), capacity, 1 if t_red == NEVER else t_red, slots
-
-
-def _allocate(space: Space, method: Method, max_evals: int, max_iter: int, noisy: bool) -> State:
-    settings, run, axes, capacity, t_red, slots = _plan(space, method, max_evals, max_iter, noisy)
-    shape = (capacity, space.n_dimensions)
-    return State(
-        settings=settings,
-        run=run.copy(),
-        axes=axes,
-        particles=np.zeros(capacity, codes.PARTICLE),
-        positions=np.zeros(shape),
-        velocities=np.zeros(shape),
-        pbests=np.zeros(shape),
-        lbests=np.zeros(shape),
-        best_position=np.zeros(space.n_dimensions),
-        best_point=np.zeros(space.n_dimensions),
-        insertions=np.zeros(t_red, codes.INSERTION),
-        memory=np.zeros(slots, codes.MEMORY),
-        rows=np.zeros(capacity, np.int64),
-        points=np.zeros(shape),
-        values=np.zeros(capacity),
-        violations=np.zeros(capacity),
-    )
 
 
 def as_values(values: Any, count: int) -> np.ndarray:
@@ -132,23 +71,26 @@ class Swarm:
         space: Any,
         *,
         method: Method | None = None,
+        x0: Any = None,
+        constraints: Any = (),
+        equality_tolerance: float = 1e-6,
+        repair: bool = True,
         max_evals: int | None = None,
         max_iter: int | None = None,
         target: float | None = None,
-        x0: Any = None,
         noisy: bool = False,
         history: bool = False,
         rng: Any = None,
     ) -> None:
         self.space = space if isinstance(space, Space) else Space(space)
-        self.method = LBest() if method is None else method
+        self.method = Adaptive() if method is None else method
         if not isinstance(self.method, Method):
             raise TypeError(f"method must be settings such as GBest() or ERPSO(), got {method!r}")
         if max_evals is None and max_iter is None:
             max_evals = min(2000 * self.space.n_dimensions, 200_000)
         self.max_evals = None if max_evals is None else check_whole("max_evals", max_evals)
         self.max_iter = None if max_iter is None else check_whole("max_iter", max_iter)
-        self._state = _allocate(
+        self._state = allocate(
             self.space, self.method, self.max_evals or NEVER, self.max_iter or NEVER, bool(noisy)
         )
         self._state.run["random"] = np.random.default_rng(rng).bit_generator.random_raw()
@@ -158,23 +100,43 @@ class Swarm:
         if x0 is not None:
             self._place(self.space.encode(x0), 0)
             self._state.run["given"] = 1
-        self.history = History(self.space) if history else None
+        self._constraints = None
+        if constraints:
+            check_number("equality_tolerance", equality_tolerance, least=0)
+            self._constraints = Constraints(constraints, self.space, equality_tolerance, repair)
+        self.history = History(self.space, self.method) if history else None
         self._asked = 0
+        self._unchecked = False
 
-    def _place(self, point: np.ndarray, row: int) -> None:
+    def _place(self, point: np.ndarray, row: int, where: Any = True) -> None:
+        """Put a particle at a point."""
         position = self._state.positions[row]
-        position[:] = point
-        np.log(position, out=position, where=self._state.axes["log"])
+        np.copyto(position, point, where=where)
+        np.log(position, out=position, where=self._state.axes["log"] & where)
+
+    def _apply_constraints(self, constraints: Constraints) -> None:
+        state = self._state
+        points = state.points[: self._asked]
+        repaired = points.copy()
+        state.violations[: self._asked] = constraints.apply(repaired)
+        changed = repaired != points
+        for index in np.flatnonzero(changed.any(axis=1)):
+            self._place(repaired[index], state.rows[index], where=changed[index])
+        points[:] = repaired
 
     def _propose(self) -> int:
         """Open a proposal unless one is open. Returns its length, which is 0 only at the end."""
         while not self._asked:
             count = kernels(self._state).propose(self._state)
             if count < 0:
-                break
+                return 0
             if count == 0:
                 self._absorb()
             self._asked = count
+            self._unchecked = True
+        if self._constraints and self._unchecked:  # stays so if a constraint raises
+            self._apply_constraints(self._constraints)
+            self._unchecked = False
         return self._asked
 
     def _absorb(self) -> bool:
@@ -215,8 +177,11 @@ class Swarm:
         """Give the objective's value at each point of the last `ask`, in order."""
         if not self._asked:
             raise RuntimeError("no points are waiting for values: call ask(), unless swarm.done")
+        self._tell(values)
+
+    def _tell(self, values: ArrayLike) -> bool:
         self._state.values[: self._asked] = as_values(values, self._asked)
-        self._absorb()
+        return self._absorb()
 
     @property
     def result(self) -> OptimizeResult:
@@ -227,6 +192,9 @@ class Swarm:
         if run["best_cost"] == math.inf:
             success = False
             message += " No point has given a finite value."
+        elif run["best_violation"] > 0:
+            success = False
+            message += " No feasible point has been found: x violates the constraints the least."
         elif run["best_cost"] > run["target"]:
             success = False
             message += " The target has not been reached."
@@ -240,6 +208,8 @@ class Swarm:
             nfev_best=run["best_evaluation"],
             mean_size=run["total_size"] / run["steps"] if run["steps"] else float(run["size"]),
         )
+        if self._constraints:
+            result.constr_violation = run["best_violation"]
         if self.history is not None:
             result.history = self.history
         return result

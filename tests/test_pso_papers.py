@@ -99,7 +99,7 @@ def test_boundary_rules(boundary):
     "reading",
     [
         {},
-        {"counter": "equation", "epsilon": 0.1, "t_int": 10},
+        {"counter": "equation", "epsilon": 0.1, "t_int": 10, "t_red": 4},
         {"counter": "equation_updated", "t_int": 10},
         {"consecutive": True, "remove": "counter"},
         {"t_int": 5, "t_red": 17, "unchanged": "epsilon", "lbest": "pbest"},

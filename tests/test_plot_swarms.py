@@ -61,6 +61,13 @@ def test_a_landscape_is_a_slice_through_the_given_point():
         plot.Landscape(None, space, ("a", "d"))
 
 
+def test_a_landscape_calls_its_objective_as_minimize_does():
+    space = Space([Integer(0, 2), Integer(0, 1)])
+    land = plot.Landscape(lambda x, weights: x @ weights, space, args=([1, 10],))
+    batched = plot.Landscape(lambda x, k: x[:, 0] + k * x[:, 1], space, args=(10,), batch=True)
+    assert land.values.tolist() == batched.values.tolist() == [[0, 1, 2], [10, 11, 12]]
+
+
 def test_the_lowest_cell_is_drawn_darkest_at_its_place():
     land = plot.Landscape(lambda x: (x[0] - 8) ** 2 + (x[1] + 3) ** 2, Space([(0, 10), (-5, 5)]))
     figure = Figure()

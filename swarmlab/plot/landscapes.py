@@ -26,14 +26,16 @@ class Landscape:
     Parameters
     ----------
     f : callable or None
-        Takes one point, as it does in `minimize`. It is called up to ``resolution ** 2`` times,
-        so give None for a slow objective: the map is then blank.
+        It is evaluated at up to ``resolution ** 2`` points, so give None for a slow objective:
+        the map is then blank.
     space : Space
     dims : pair of int or str
         The dimensions across and up, by position or by label.
     through : array-like, optional
         A row of a `History`, which fixes the other dimensions. By default, their middle.
     resolution : int
+    args, batch
+        How `f` is called, as in `minimize`.
 
     Examples
     --------
@@ -45,11 +47,14 @@ class Landscape:
 
     def __init__(
         self,
-        f: Callable[[Any], float] | None,
+        f: Callable[..., Any] | None,
         space: Space,
         dims: Sequence[int | str] = (0, 1),
         through: ArrayLike | None = None,
         resolution: int = 120,
+        *,
+        args: tuple = (),
+        batch: bool = False,
     ) -> None:
         self.space = space
         self.dims = [_position(space, dim) for dim in dims[: space.n_dimensions]]
@@ -66,7 +71,8 @@ class Landscape:
         for line in np.ndindex(values.shape[:-1]):  # a line at a time bounds the memory
             rows = np.tile(np.asarray(through, float), (len(self.grids[0]), 1))
             rows[:, self.dims] = np.column_stack([grid[line] for grid in mesh])
-            values[line] = np.ravel([f(point) for point in space.decode(rows)])
+            points = space.decode(rows)
+            values[line] = np.ravel(f(points, *args) if batch else [f(x, *args) for x in points])
         self.values = values
         self.picture = _shade(values)
 

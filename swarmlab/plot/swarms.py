@@ -160,12 +160,15 @@ class SwarmScene:
     Parameters
     ----------
     history : History
-    f, dims, resolution
-        As for `Landscape`. The slice passes through the best point of the run.
+    f : callable, optional
+        The objective. Without it the landscape is blank.
     minimum : float, optional
         The lowest cost, if it is known.
     note : str
         A title for the cost curve.
+    **options
+        `dims`, `resolution`, `args` and `batch` of the `Landscape`, which is a slice through the
+        best point of the run.
 
     Examples
     --------
@@ -187,17 +190,16 @@ class SwarmScene:
     def __init__(
         self,
         history: History,
-        f: Callable[[Any], float] | None = None,
+        f: Callable[..., Any] | None = None,
         *,
-        dims: Sequence[int | str] = (0, 1),
-        resolution: int = 120,
         minimum: float | None = None,
         note: str = "",
+        **options: Any,
     ) -> None:
         if not hasattr(history, "positions") or not len(history):
             raise ValueError("give the .history of a run made with minimize(..., history=True)")
         self.history = history
-        self.land = Landscape(f, history.space, dims, history.best_positions[-1], resolution)
+        self.land = Landscape(f, history.space, through=history.best_positions[-1], **options)
         self.minimum = minimum
         self.note = note
 

@@ -73,7 +73,9 @@ def find_separator(text: bytes, request: Request, baskets: bool) -> str:
 
     common = [sep for sep in present if 2 * splits[sep] >= len(lines)]
     candidates = common or [sep for sep in present if splits[sep] > 1]
-    return max([*candidates, " "], key=marks) if candidates else " "
+    if b" " in sample or not candidates:
+        candidates.append(" ")
+    return max(candidates, key=marks) if len(candidates) > 1 else candidates[0]
 
 
 def read_cells(request: Request, baskets: bool = False) -> Cells:

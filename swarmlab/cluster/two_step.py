@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from swarmlab.bits import BitMatrix, as_bits, popcount, unpack
+from swarmlab.bits import BitMatrix, as_bits, lowest_bit, unpack
 from swarmlab.cluster.base import BinaryClusterer, renumber
 from swarmlab.cluster.cf_tree import CFTree
 from swarmlab.cluster.features import (
@@ -184,11 +184,10 @@ def _add_rows(words: np.ndarray, table: np.ndarray, total: np.ndarray) -> None:
     """Add to `total` the row of `table` for each set bit."""
     for index, word in enumerate(words):
         while word:
-            below = word - np.uint64(1)
-            row = table[64 * index + popcount(below & ~word)]
+            row = table[64 * index + lowest_bit(word)]
             for column in range(len(total)):
                 total[column] += row[column]
-            word &= below
+            word &= word - np.uint64(1)
 
 
 @njit(cache=True)

@@ -102,3 +102,9 @@ def test_cooccurrence_equals_the_matrix_product(n_rows, n_columns):
 def test_pandas_is_not_imported():
     code = "import sys, swarmlab.bits as b; b.as_bits([[None]]); sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_cooccurrence_of_a_large_sparse_table():
+    X = sparse.random_array((1500, 4000), density=0.005, rng=0).astype(bool).tocsr()
+    words = as_bits(X).ones
+    assert_array_equal(cooccurrence(words[:1400], words), (X[:1400].astype(int) @ X.T).toarray())

@@ -17,6 +17,8 @@ from numba import njit
 from swarmlab.bits import popcount
 
 NAT = 256  # weights are whole numbers, in 256ths of a nat
+# Without a cap, a table with no stray ones would make a single 1 worth covering a 0 for.
+_LARGEST_REWARD = 7.0
 
 # These kernels allocate nothing, and run several times faster without reference counting.
 kernel = njit(cache=True, _nrt=False)
@@ -285,7 +287,7 @@ def measure(cover: Cover) -> float:
         rate = _column_rate(cover, column, mean, strength, ceiling)
         log_rate = math.log(rate)
         log_ratio = math.log(1 - failure * (1 - rate)) - log_rate
-        cover.reward[column] = NAT * log_ratio
+        cover.reward[column] = NAT * min(log_ratio, _LARGEST_REWARD)
         length -= cover.n_ones[column] * log_rate + cover.hits[column] * log_ratio
         length -= cover.n_zeros[column] * math.log(1 - rate)
     length += n_columns * math.log(1 + open_cells / n_columns / strength) / 2
@@ -308,6 +310,8 @@ def descend(cover: Cover, slots: np.ndarray, max_sweeps: int) -> float:
     cost = measure(cover)
     for sweep in range(max_sweeps):
         choose_columns(cover, slots)
+        if sweep == 0:
+            measure(cover)  # columns that a deleted factor left bare may now be covered again
         for slot in slots:
             if cover.sizes[slot] or not cover.likelihood:
                 gain = choose_rows(cover, slot, np.bool_(0))

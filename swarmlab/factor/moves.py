@@ -64,7 +64,7 @@ def _save_once(cover: Cover, slot: int, saved: Saved, n_saved: int) -> int:
 
 @kernel
 def _gather(cover: Cover, slot: int, work: Workspace, n_saved: int, limit: int) -> int:
-    """Save the factors that hold most of this one's rows and columns, up to `limit` in all."""
+    """Save the factors that share most rows and columns with this one, up to `limit` in all."""
     likeness = work.likeness
     for other in range(len(likeness)):
         likeness[other] = 0
@@ -76,7 +76,7 @@ def _gather(cover: Cover, slot: int, work: Workspace, n_saved: int, limit: int) 
         shared = 0
         for w in range(cover.scores.shape[1]):
             shared += popcount(cover.scores[slot, w] & cover.scores[other, w])
-        likeness[other] /= max(cover.sizes[slot], 1)
+        likeness[other] /= max(min(cover.sizes[slot], cover.sizes[other]), 1)
         likeness[other] += shared / max(cover.uses[slot], 1)
     for place in range(n_saved):
         likeness[work.undo.slots[place]] = -1

@@ -150,11 +150,12 @@ class Search:
             kernels.choose_rows(self.cover, slot, True)
         self.cost = kernels.measure(self.cover)
 
-    def rescore(self) -> None:
-        """Refit the rows and the rates, leaving the columns as they are."""
-        for slot in range(len(self.cover.sizes)):
-            kernels.choose_rows(self.cover, slot, False)
+    def rescore(self) -> np.ndarray:
+        """Refit the rows and the rates but not the columns, and return each factor's gain."""
+        slots = range(len(self.cover.sizes))
+        gains = np.array([kernels.choose_rows(self.cover, slot, False) for slot in slots])
         self.cost = kernels.measure(self.cover)
+        return gains
 
     def refine(self) -> None:
         """Refit every factor."""
@@ -227,15 +228,33 @@ class Search:
             failures = 0 if self.cost < before - 1 else failures + 1
 
     def prune(self) -> None:
-        """Delete each factor that its neighbours can stand in for."""
-        before = self.n_factors + 1
-        while self.n_factors < before:
-            before = self.n_factors
-            self.try_slots(np.flatnonzero(self.cover.sizes), n_started=0, group=10)
+        """Delete each factor that the others can stand in for.
 
-    def try_slots(self, slots: Iterable[int], n_started: int, group: int | None = None) -> None:
+        Only its neighbours are refitted, unless it is one of the few that earn far less than
+        most: those may be patching holes in many others.
+        """
+        self.try_slots(np.flatnonzero(self.cover.sizes), n_started=0)
+        while self.n_factors and any(map(self._do_without, self._weakest(3))):
+            pass
+
+    def _weakest(self, limit: int) -> np.ndarray:
+        self.make_room(0)
+        gains = self.rescore()
+        worth = gains / [kernels.factor_length(self.cover, slot) for slot in range(len(gains))]
+        return np.argsort(worth, kind="stable")[: min(limit, (worth < np.median(worth) / 2).sum())]
+
+    def _do_without(self, slot: int) -> bool:
+        before, saved = self.cost, self.snapshot()
+        kernels.clear(self.cover, slot)
+        self.refine()
+        if self.cost < before - 1:
+            return True
+        self.restore(saved)
+        return False
+
+    def try_slots(self, slots: Iterable[int], n_started: int) -> None:
         """Delete or replace the factor in each slot, wherever that lowers the cost."""
-        work = self._workspace(group)
+        work = self._workspace()
         for slot in slots:
             self.cost = moves.attempt(self.cover, slot, 1, n_started, self.cost - 0.01, work)
 
@@ -259,9 +278,9 @@ class Search:
             kernels.clear(self.cover, slot)
         self.place(saved.members, saved.scores)
 
-    def _workspace(self, group: int | None = None) -> Workspace:
+    def _workspace(self) -> Workspace:
         n_columns, n_words = self.cover.ones.shape
-        group = group or (5 if self.cover.likelihood else 10)
+        group = 5 if self.cover.likelihood else 10
         members = np.zeros((group + 1, n_columns), bool)
         scores = np.zeros((group + 1, n_words), np.uint64)
         undo = Saved(np.zeros(group, np.int64), members[1:], scores[1:])

@@ -27,7 +27,10 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
         for _ in range(_MAX_ROUNDS):
             before = search.cost, search.n_factors
             _add_proposals(search, 200 + search.n_factors, lenient=False)
-            if bits.n_columns <= _NARROW and not search.exact:
+            if search.exact:
+                search.prune()
+                break
+            if bits.n_columns <= _NARROW:
                 # Weak factors may pay only together, once each explains the others' background.
                 _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)
             bar.update()
@@ -38,10 +41,11 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
             search.prune()
             bar.set_postfix(factors=search.n_factors, refresh=False)
             bar.update()
-            if search.exact or not _progressed(search, *before):
+            if not _progressed(search, *before):
                 break
     if not search.exact:
         search.vote(n_samples=21)
+        search.prune()
         cover = search.cover
         if (cover.n_ones > cover.n_zeros).any() and not search.beats_independence():
             return Search(bits, rng)
@@ -140,7 +144,7 @@ def _explore(search: Search, budget: float) -> int:
     """
     made = last_success = 0
     batch = min(100, math.ceil(budget / 10))
-    while made < min(budget, batch + 3 * last_success) and not search.exact:
+    while made < min(budget, batch + 3 * last_success):
         before = search.cost, search.n_factors
         search.make_room(min(2 + search.n_factors // 4, MAX_FACTORS - search.n_factors))
         search.wander([2.0], batch)

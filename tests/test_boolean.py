@@ -1,0 +1,191 @@
+import pickle
+import tracemalloc
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from swarmlab.datasets import hide_cells, make_bars, make_factors
+from swarmlab.factor import BooleanFactorization, hidden_cell_errors, match_factors
+
+
+def fit(X, k=None, effort=None, seed=0):
+    return BooleanFactorization(k, effort=effort or (0.05 if k else 1), random_state=seed).fit(X)
+
+
+def reconstruct(model, X):
+    return model.inverse_transform(model.transform(X))
+
+
+def subsets(n):
+    return np.array(list(product([False, True], repeat=n)))
+
+
+def fewest_wrong(X, components):
+    """Every row takes the best of all unions."""
+    unions = subsets(len(components)) @ components
+    return (unions[:, np.newaxis] == 1 - X).sum(axis=2).min(axis=0).sum()
+
+
+@pytest.fixture(scope="module")
+def tumours():
+    table = load_breast_cancer(as_frame=True).data
+    return table > table.median()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("make", "settings"),
+    [
+        (make_bars, {}),
+        (make_bars, {"flip": 0.3}),
+        (make_bars, {"n_samples": 200}),
+        (make_bars, {"keep": 0.5}),
+        (make_bars, {"size": 4, "p": 0.25, "n_samples": 300}),
+        (make_factors, {}),
+        (make_factors, {"n_samples": 150, "n_features": 5000, "n_components": 5, "p": 0.3}),
+    ],
+)
+def test_finds_exactly_the_planted_factors(make, settings, seed):
+    planted = make(**settings, random_state=seed)
+    assert match_factors(fit(planted.data, seed=seed).components_, planted.components).perfect
+
+
+def test_most_bars_survive_35_percent_flips():
+    bars = make_bars(flip=0.35, random_state=0)
+    found = fit(bars.data).components_
+    assert match_factors(found, bars.components).recovered >= 54
+    assert match_factors(found, bars.components, min_jaccard=0.85).perfect
+
+
+def test_missing_cells_are_unobserved_and_predicted():
+    bars = make_bars(random_state=0)
+    X = hide_cells(bars.data, 0.3, random_state=0)
+    model = fit(X)
+    assert match_factors(model.components_, bars.components).perfect
+    assert model.n_errors_ == 0
+    assert (reconstruct(model, X) != bars.data).mean() < 1e-4
+
+
+@pytest.mark.parametrize(
+    "rate", [0, 0.01, 0.5, 0.8, 0.4 / np.arange(1, 201), np.linspace(0.05, 0.95, 200)]
+)
+def test_independent_columns_give_no_factors(rate):
+    model = fit(np.random.default_rng(0).random((1000, 200)) < rate)
+    assert model.components_.shape == (0, 200)
+    assert model.factors_.empty
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_told_k_it_reaches_the_optimum_found_by_brute_force(seed):
+    X = hide_cells(np.random.default_rng(seed).random((25, 5)) < 0.5, 0.1, seed)
+    candidates = combinations_with_replacement(subsets(5), 3)
+    optimum = min(fewest_wrong(X, np.array(components)) for components in candidates)
+    model = fit(X, 3, seed=seed)
+    assert (reconstruct(model, X) == 1 - X).sum() == model.n_errors_ == optimum
+
+
+def test_scores_are_the_best_of_all_subsets(tumours):
+    model = fit(tumours[:300], 8)
+    fresh = tumours[300:]
+    wrong = (reconstruct(model, fresh) != fresh.to_numpy()).sum()
+    assert wrong == fewest_wrong(fresh.to_numpy(), model.components_)
+
+
+@pytest.mark.parametrize("shape", [(80, 30), (30, 80), (1, 1)])
+@pytest.mark.parametrize("k", [30, 200])
+def test_enough_factors_leave_no_errors(shape, k):
+    X = np.random.default_rng(0).random(shape) < 0.7
+    model = fit(X, k, effort=0.01)
+    assert model.components_.shape == (k, shape[1])
+    assert_array_equal(reconstruct(model, X), X)
+
+
+@pytest.mark.parametrize("k", [None, 6])
+def test_the_table_describes_the_factors(tumours, k):
+    model = BooleanFactorization(k, effort=0.05, random_state=0)
+    scores = model.fit_transform(tumours)
+    assert scores.dtype == model.components_.dtype == bool
+    assert_array_equal(scores, model.transform(tumours))
+    X = tumours.to_numpy()
+    for i, factor in model.factors_.iterrows():
+        members, rows = model.components_[i], scores[:, i]
+        so_far = scores[:, : i + 1] @ model.components_[: i + 1]
+        assert factor["columns"] == list(tumours.columns[members])
+        assert (factor["size"], factor.support) == (members.sum(), rows.sum())
+        assert factor.precision == pytest.approx(X[rows][:, members].mean())
+        assert factor.cumulative == pytest.approx(so_far[X].mean())
+        assert factor.errors == (so_far != X).sum()
+    assert model.factors_.explained.is_monotonic_decreasing
+    assert_allclose(model.factors_.explained.cumsum(), model.factors_.cumulative)
+
+
+def test_the_form_of_the_input_does_not_change_the_result():
+    X = hide_cells(make_bars(200, 6, flip=0.05, random_state=0).data, 0.1, 0)
+    expected = fit(X)
+    for form in (sparse.csc_array(X), pd.DataFrame(X).astype("boolean")):
+        model = pickle.loads(pickle.dumps(fit(form)))
+        assert_array_equal(model.components_, expected.components_)
+        assert_array_equal(model.transform(form), expected.transform(X))
+
+
+@pytest.mark.parametrize("k", [None, 2])
+@pytest.mark.parametrize("value", [0, 1, np.nan])
+def test_constant_tables(k, value):
+    X = np.full((20, 10), value)
+    assert_array_equal(reconstruct(fit(X, k), X), X == 1)
+
+
+def test_memory_stays_below_the_size_of_the_table():
+    X = sparse.csr_array(make_bars(30_000, p=0.02, random_state=0).data)
+    fit(X[:500])
+    tracemalloc.start()
+    model = fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.n_components_ == 64
+    assert peak < 1.2 * np.prod(X.shape)
+
+
+def test_factors_feed_a_pipeline(tumours):
+    diagnosis = load_breast_cancer().target
+    pipeline = make_pipeline(BooleanFactorization(random_state=0), LogisticRegression())
+    pipeline.set_output(transform="pandas").fit(tumours[::2], diagnosis[::2])
+    assert pipeline.score(tumours[1::2], diagnosis[1::2]) > 0.85
+
+
+def test_hidden_cells_of_a_real_table_beat_the_majority(tumours):
+    trials = hidden_cell_errors(tumours, [None, 3], n_repeats=2, random_state=0)
+    assert trials.automatic.tolist() == [True, False, True, False]
+    assert (trials.hidden_error < trials.majority_error / 2).all()
+
+
+def test_hidden_cells_do_not_leak_into_the_fit():
+    noise = np.random.default_rng(0).random((600, 10)) < 0.3
+    trial = hidden_cell_errors(noise, [10], share=0.3, n_repeats=1, random_state=0).iloc[0]
+    assert trial.fit_error == 0
+    assert trial.hidden_error > 0.25
+    assert trial.majority_error == pytest.approx(0.3, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: fit(np.eye(3), 1001), "n_components"),
+        (lambda: fit(np.eye(3), effort=-1), "effort"),
+        (lambda: fit(pd.DataFrame({"legs": [0, 4]})), "column 'legs' holds 4"),
+        (lambda: fit(sparse.coo_array((10**7, 10**5))), "limit"),
+        (lambda: fit(np.eye(3), 2).transform(np.eye(4)), "4 features"),
+        (lambda: fit(np.eye(3), 2).inverse_transform(np.eye(3)), "each of the 2 factors"),
+        (lambda: hidden_cell_errors(np.eye(3), share=1), "share"),
+    ],
+)
+def test_bad_input_is_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

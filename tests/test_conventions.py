@@ -1,4 +1,4 @@
-"""scikit-learn's own checks on the clusterers and the linear decompositions."""
+"""scikit-learn's own checks on every estimator."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from swarmlab import bits
 from swarmlab.cluster import Hierarchical, TwoStep, base, two_step
-from swarmlab.factor import GDCLS, SDD, linear
+from swarmlab.factor import GDCLS, NBFA, SDD, BooleanFactorization, linear
+from swarmlab.factor import base as boolean_base
 
 NOT_FOR_BINARY_INPUT = {
     "check_dtype_object": "a cell that is no number is a ValueError that names its column",
@@ -23,11 +24,20 @@ def thresholded_bits(X):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore:No factor can be found")
 @parametrize_with_checks(
-    [Hierarchical(), TwoStep(), SDD(), GDCLS()],
+    [
+        Hierarchical(),
+        TwoStep(),
+        SDD(),
+        GDCLS(),
+        NBFA(min_size=2),
+        BooleanFactorization(),
+        BooleanFactorization(2, effort=0.01),
+    ],
     expected_failed_checks=lambda estimator: NOT_FOR_BINARY_INPUT,
 )
 def test_estimator_checks(estimator, check, monkeypatch):
-    for module in (base, two_step, linear):
+    for module in (base, two_step, linear, boolean_base):
         monkeypatch.setattr(module, "as_bits", thresholded_bits)
     check(estimator)

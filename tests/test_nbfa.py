@@ -50,18 +50,24 @@ def test_a_trial_follows_equations_9_to_11(seed):
     X = make_bars(400, 12, flip=0.1, random_state=seed).data
     couplings = printed_couplings(X)
     first = NBFA(max_size=30, random_state=seed).fit(X).trajectories_[0]
-    now = first.active[0]
+    compared = 0
     for level, k in list(enumerate(first.k))[1:]:
-        states = [now]
+        now = first.active[level - 1]
+        states, margin = [now], np.inf
         while len(states) < 2 or not any(np.array_equal(now, s) for s in states[-3:-1]):
             excitation = couplings @ now
             now = excitation >= np.sort(excitation)[-k]
+            margin = min(margin, excitation[now].min() - excitation[~now].max())
             states.append(now)
+        if margin < 1e-3 or now.sum() > k:
+            continue  # a tie, which the equations leave open
+        compared += 1
         assert_array_equal(first.active_at(k), now)
         assert first.point_attractor[level] == np.array_equal(now, states[-2])
         assert first.inner_steps[level] == len(states) - 1
         assert first.lyapunov[level] == pytest.approx(excitation[now].mean(), abs=0.01)
         assert first.threshold[level] == pytest.approx(excitation[~now].max(), abs=0.01)
+    assert compared > 20
 
 
 @both_dynamics

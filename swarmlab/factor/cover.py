@@ -237,10 +237,10 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
 
 
 @kernel
-def _background(cover: Cover) -> tuple[int, float, float]:
-    """The uncovered cells, their mean, and for how many cells it counts in a column's own rate.
+def _background(cover: Cover) -> tuple[float, float]:
+    """The mean of the uncovered cells, and for how many cells it counts in a column's own rate.
 
-    The last is the strength of a beta prior, from how much more the columns differ than
+    The second is the strength of a beta prior, from how much more the columns differ than
     chance would make them.
     """
     ones = 0
@@ -255,7 +255,7 @@ def _background(cover: Cover) -> tuple[int, float, float]:
     mean = (ones + 0.5) / (cells + 1)
     chi_square = (squares - ones * ones / max(cells, 1)) / (mean * (1 - mean))
     excess = max(chi_square - len(cover.ones), 1e-3)
-    return cells, mean, max(cells / excess - 1, 1.0)
+    return mean, max(cells / excess - 1, 1.0)
 
 
 @kernel
@@ -268,7 +268,7 @@ def measure(cover: Cover) -> float:
             wrong += cover.n_ones[column] - cover.hits[column] + cover.misses[column]
         return float(wrong)
 
-    open_cells, mean, strength = _background(cover)
+    mean, strength = _background(cover)
     ceiling = max(cover.ceiling, min(mean, 0.95))
     misses = 0
     exposed = 0.0
@@ -290,7 +290,6 @@ def measure(cover: Cover) -> float:
         cover.reward[column] = NAT * min(log_ratio, _LARGEST_REWARD)
         length -= cover.n_ones[column] * log_rate + cover.hits[column] * log_ratio
         length -= cover.n_zeros[column] * math.log(1 - rate)
-    length += n_columns * math.log(1 + open_cells / n_columns / strength) / 2
     for slot in range(len(cover.sizes)):
         if cover.sizes[slot]:
             length += factor_length(cover, slot)

@@ -25,6 +25,11 @@ def _record(dtype: np.dtype, fields: Mapping[str, Any]) -> np.ndarray:
     return record
 
 
+def _copy(records: np.ndarray) -> np.ndarray:
+    """As bytes: numpy copies field by field, which takes longer than the rest of the set-up."""
+    return np.frombuffer(bytearray(records.tobytes()), records.dtype)
+
+
 class _Plan(NamedTuple):
     """All of a first state that does not depend on the seed."""
 
@@ -80,7 +85,7 @@ def allocate(space: Space, method: Method, max_evals: int, max_iter: int, noisy:
     positions, velocities, pbests, lbests, points = np.zeros((5, plan.capacity, space.n_dimensions))
     return State(
         settings=plan.settings,
-        run=plan.run.copy(),
+        run=_copy(plan.run),
         axes=plan.axes,
         particles=np.zeros(plan.capacity, codes.PARTICLE),
         positions=positions,
@@ -97,7 +102,7 @@ def allocate(space: Space, method: Method, max_evals: int, max_iter: int, noisy:
         violations=np.zeros(plan.capacity),
         ranking=np.zeros(plan.capacity, np.int64),
         laggards=np.zeros(plan.capacity, np.int64),
-        shape=plan.shape.copy(),
+        shape=_copy(plan.shape),
         correlation=np.zeros((plan.correlated, plan.correlated)),
         factor=np.zeros((plan.correlated, plan.correlated)),
         work=np.zeros((2, len(plan.shape))),

@@ -15,8 +15,14 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @inlined
+def ahead(counter: np.uint64, draws: int) -> np.uint64:
+    """The generator's state so many draws on. Its output there is that state, scrambled."""
+    return counter + np.uint64(draws) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@inlined
 def random_word(run: np.record) -> np.uint64:
-    run.random += np.uint64(0x9E3779B97F4A7C15)
+    run.random = ahead(run.random, 1)
     return scramble(run.random)
 
 
@@ -27,12 +33,16 @@ def uniform(run: np.record) -> float:
 
 
 @inlined
-def uniform_pair(run: np.record) -> tuple[float, float]:
-    """Two draws of 32 bits each, for the price of one."""
-    word = random_word(run)
+def halves(word: np.uint64) -> tuple[float, float]:
+    """Two draws from [0, 1) of 32 bits each, for the price of one."""
     first = np.int64(word >> np.uint64(32))
     second = np.int64(word & np.uint64(0xFFFFFFFF))
     return first * 2.0**-32, second * 2.0**-32
+
+
+@inlined
+def uniform_pair(run: np.record) -> tuple[float, float]:
+    return halves(random_word(run))
 
 
 @inlined

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from swarmlab.pso.draws import below, normal, uniform, uniform_pair
+from swarmlab.pso.draws import ahead, below, halves, normal, random_word, scramble, uniform
 from swarmlab.pso.state import (
     BIT,
     FREE,
@@ -46,9 +46,9 @@ def scatter(state: State, row: int) -> None:
 
 
 @inlined
-def draw_rho(run: np.record, tied: bool) -> tuple[float, float]:
+def split_rho(word: np.uint64, tied: bool) -> tuple[float, float]:
     """ρ₁ and ρ₂, as shares of their upper limits."""
-    own, social = uniform_pair(run)
+    own, social = halves(word)
     return own, own if tied else social
 
 
@@ -60,7 +60,7 @@ def begin_step(state: State) -> None:
     fall = settings.first_inertia - settings.last_inertia
     run.inertia = settings.first_inertia - fall * progress  # equation 2
     if settings.rho == PER_SWARM:
-        run.rho_own, run.rho_social = draw_rho(run, settings.tied)
+        run.rho_own, run.rho_social = split_rho(random_word(run), settings.tied)
 
 
 @inlined
@@ -94,35 +94,62 @@ def draw_digit(run: np.record, settings: np.record, axis: np.record, velocity: f
 
 
 @inlined
-def move(state: State, row: int) -> None:
-    """Steps 6 and 7: change a particle's velocity, then its position."""
+def _accelerate(state: State, row: int, start: int, stop: int) -> None:
+    """Step 6, for dimensions of one kind. Without branches or shared state, it is vectorised."""
     settings = state.settings[0]
     run = state.run[0]
+    real = state.axes[start].kind == REAL
+    inertia = run.inertia if real else settings.discrete_inertia
+    cognitive = settings.cognitive if real else settings.discrete_acceleration
+    social = settings.social if real else settings.discrete_acceleration
     guide = state.best_position if settings.neighbours == 0 else state.lbests[row]
+    per_dimension = settings.rho == PER_DIMENSION
+    tied = settings.tied
     rho_own = run.rho_own
     rho_social = run.rho_social
-    if settings.rho == PER_PARTICLE:
-        rho_own, rho_social = draw_rho(run, settings.tied)
-
-    for dimension in range(len(state.axes)):
-        axis = state.axes[dimension]
-        if settings.rho == PER_DIMENSION:
-            rho_own, rho_social = draw_rho(run, settings.tied)
+    counter = run.random
+    for dimension in range(np.uint64(start), np.uint64(stop)):
+        own, other = rho_own, rho_social
+        if per_dimension:
+            counter = ahead(counter, 1)
+            own, other = split_rho(scramble(counter), tied)
         position = state.positions[row, dimension]
-        velocity = state.velocities[row, dimension]
-        own_pull = rho_own * (state.pbests[row, dimension] - position)
-        social_pull = rho_social * (guide[dimension] - position)
+        own_pull = own * (state.pbests[row, dimension] - position)
+        social_pull = other * (guide[dimension] - position)
+        pull = cognitive * own_pull + social * social_pull
+        # Equations 1 and 6, and the chapter's equation 1.
+        state.velocities[row, dimension] = inertia * state.velocities[row, dimension] + pull
+    run.random = counter
+
+
+@inlined
+def _advance(state: State, row: int, start: int, stop: int) -> None:
+    """Step 7: limit the velocity, and apply each variable's position rule."""
+    settings = state.settings[0]
+    run = state.run[0]
+    for dimension in range(np.uint64(start), np.uint64(stop)):
+        axis = state.axes[dimension]
+        velocity = min(max(state.velocities[row, dimension], -axis.limit), axis.limit)
         if axis.kind == REAL:
-            pull = settings.cognitive * own_pull + settings.social * social_pull
-            velocity = run.inertia * velocity + pull  # equations 1 and 6
-            velocity = min(max(velocity, -axis.limit), axis.limit)
-            position += velocity
+            position = state.positions[row, dimension] + velocity
             if not axis.lower <= position <= axis.upper:
                 position, velocity = confine(run, axis, settings.boundary, position, velocity)
         else:
-            pull = settings.discrete_acceleration * (own_pull + social_pull)
-            velocity = settings.discrete_inertia * velocity + pull  # chapter, equation 1
-            velocity = min(max(velocity, -axis.limit), axis.limit)
             position = draw_digit(run, settings, axis, velocity)
         state.positions[row, dimension] = position
         state.velocities[row, dimension] = velocity
+
+
+@inlined
+def move(state: State, row: int) -> None:
+    settings = state.settings[0]
+    run = state.run[0]
+    if settings.rho == PER_PARTICLE:
+        run.rho_own, run.rho_social = split_rho(random_word(run), settings.tied)
+    if run.plain and settings.boundary != REDRAW:
+        _accelerate(state, row, 0, len(state.axes))
+        _advance(state, row, 0, len(state.axes))
+    else:  # a position rule may draw numbers between one dimension's ρ and the next
+        for dimension in range(len(state.axes)):
+            _accelerate(state, row, dimension, dimension + 1)
+            _advance(state, row, dimension, dimension + 1)

@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult
 
 from swarmlab.progress import progress_bar
 from swarmlab.pso.checks import check_number, check_whole
-from swarmlab.pso.compiled import compiled_run, kernels
+from swarmlab.pso.compiled import compiled_run
 from swarmlab.pso.methods import Method
 from swarmlab.pso.state import CALLBACK, INTERRUPTED, MAX_TIME
 from swarmlab.pso.swarm import Swarm, as_values
@@ -88,8 +88,11 @@ def _run_in_python(
     swarm: Swarm, f: Callable[..., Any], args: tuple, batch: bool, callback: Any, watch: _Watch
 ) -> None:
     values: Any = []
+    propose, decode, tell = swarm._propose, swarm.space.decode, swarm._tell
+    proposal = swarm._state.points
     try:
-        while len(points := swarm.ask()):
+        while count := propose():
+            points = decode(proposal[:count])
             if batch:
                 values = f(points, *args)
             else:
@@ -98,7 +101,7 @@ def _run_in_python(
                     if perf_counter() >= watch.due and watch.time_is_up(len(values)):
                         swarm._stop(MAX_TIME, values)
                         return
-            stepped = swarm._tell(values)
+            stepped = tell(values)
             values = []
             if stepped and callback is not None and _asks_to_stop(callback, swarm.result):
                 swarm._stop(CALLBACK)
@@ -218,9 +221,8 @@ def minimize(
     parallel = n_jobs is not None and check_whole("n_jobs", n_jobs, least=-math.inf) != 1
     needs_python = batch or parallel or history or callback is not None or swarm._constraints
     run = None
-    if is_jitted(f) and not (needs_python or swarm.space.named or swarm.space.dtype.hasobject):
-        run = compiled_run(swarm._state, f, swarm.space.dtype, args)
-    kernels(swarm._state)  # compiling is not charged to `max_time`
+    if is_jitted(f) and swarm.space.numeric and not needs_python:
+        run = compiled_run(swarm._kernels, f, swarm.space.dtype, args)
 
     with ExitStack() as stack:
         watch = _Watch(swarm, math.inf if max_time is None else max_time, progress, stack)

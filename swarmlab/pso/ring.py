@@ -35,6 +35,10 @@ def report(state: State, row: int) -> None:
     settings = state.settings[0]
     size = state.run[0].size
     particle = state.particles[row]
+    if not settings.resizes and better(
+        particle.pbest_cost, particle.pbest_violation, particle.cost, particle.violation
+    ):
+        return  # the same neighbours have heard of its pbest
     position = state.pbests[row] if settings.share_pbest else state.positions[row]
     cost = particle.pbest_cost if settings.share_pbest else particle.cost
     violation = particle.pbest_violation if settings.share_pbest else particle.violation

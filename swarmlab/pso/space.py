@@ -204,6 +204,7 @@ class Space:
         self.plain = self.continuous and not any(axis[-1] for axis in axes)
         widest = object if CHOICE in kinds else float if REAL in kinds else np.int64
         self.dtype = np.dtype(bool if kinds == {BIT} else widest)
+        self.numeric = not self.named and CHOICE not in kinds
         self.n_points = None
         if all(kind != REAL or low == high for kind, low, high, *_ in axes):
             self.n_points = 1
@@ -237,7 +238,7 @@ class Space:
 
     def decode(self, points: np.ndarray) -> Any:
         """Rows of floats as the objective sees them: a new array, or a list of dicts."""
-        if not self.named and not self.dtype.hasobject:
+        if self.numeric:
             return points.astype(self.dtype)
         variables = self.variables.values()
         blocks = [_values(v, points[:, c]) for v, c in zip(variables, self._columns, strict=True)]

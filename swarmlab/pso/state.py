@@ -81,7 +81,7 @@ LINE = _record(floats="position cost difficulty split")
 
 
 class State(NamedTuple):
-    """Particles are rows, in ring order."""
+    """Particles are rows, in ring order. The kernels get this through a `Pointer`."""
 
     settings: np.ndarray
     run: np.ndarray

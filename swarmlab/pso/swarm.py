@@ -10,14 +10,15 @@ from scipy.optimize import OptimizeResult
 from swarmlab.pso import state as codes
 from swarmlab.pso.allocation import allocate
 from swarmlab.pso.checks import check_number, check_whole
-from swarmlab.pso.compiled import kernels
+from swarmlab.pso.compiled import Kernels
 from swarmlab.pso.constraints import Constraints
 from swarmlab.pso.engine import MOST_IDLE_STEPS
 from swarmlab.pso.history import History
 from swarmlab.pso.methods import Adaptive, Method
 from swarmlab.pso.space import Space
-from swarmlab.pso.state import NEVER, RUNNING
+from swarmlab.pso.state import NEVER, RUNNING, State
 
+_FLOAT = np.dtype(float)
 _MESSAGES = {
     RUNNING: "The swarm is still running.",
     codes.MAX_EVALS: "Used all the evaluations allowed.",
@@ -90,9 +91,8 @@ class Swarm:
             max_evals = min(2000 * self.space.n_dimensions, 200_000)
         self.max_evals = None if max_evals is None else check_whole("max_evals", max_evals)
         self.max_iter = None if max_iter is None else check_whole("max_iter", max_iter)
-        self._state = allocate(
-            self.space, self.method, self.max_evals or NEVER, self.max_iter or NEVER, bool(noisy)
-        )
+        budget = self.max_evals or NEVER, self.max_iter or NEVER
+        self._kernels = Kernels(allocate(self.space, self.method, *budget, bool(noisy)))
         self._state.run["random"] = np.random.default_rng(rng).bit_generator.random_raw()
         if target is not None:
             check_number("target", target)
@@ -107,6 +107,10 @@ class Swarm:
         self.history = History(self.space, self.method) if history else None
         self._asked = 0
         self._unchecked = False
+
+    @property
+    def _state(self) -> State:
+        return self._kernels.state
 
     def _place(self, point: np.ndarray, row: int, where: Any = True) -> None:
         """Put a particle at a point."""
@@ -127,7 +131,7 @@ class Swarm:
     def _propose(self) -> int:
         """Open a proposal unless one is open. Returns its length, which is 0 only at the end."""
         while not self._asked:
-            count = kernels(self._state).propose(self._state)
+            count = self._kernels.propose()
             if count < 0:
                 return 0
             if count == 0:
@@ -142,10 +146,10 @@ class Swarm:
     def _absorb(self) -> bool:
         """Close the proposal, and say whether that ends a step."""
         self._asked = 0
-        stepped = kernels(self._state).absorb(self._state)
+        stepped = self._kernels.absorb() == 1
         if stepped and self.history is not None:
             self.history._record(self._state)
-        return bool(stepped)
+        return stepped
 
     def _stop(self, status: int, values: Any = ()) -> None:
         """End the run, keeping the values of the first points of the open proposal."""
@@ -171,7 +175,7 @@ class Swarm:
 
         Their number varies, and is 0 once the run is over. Until `tell`, they stay the same.
         """
-        return self.space.decode(self._state.points[: self._propose()])
+        return self.space.decode(self._kernels.state.points[: self._propose()])
 
     def tell(self, values: ArrayLike) -> None:
         """Give the objective's value at each point of the last `ask`, in order."""
@@ -179,8 +183,11 @@ class Swarm:
             raise RuntimeError("no points are waiting for values: call ask(), unless swarm.done")
         self._tell(values)
 
-    def _tell(self, values: ArrayLike) -> bool:
-        self._state.values[: self._asked] = as_values(values, self._asked)
+    def _tell(self, values: Any) -> bool:
+        count = self._asked
+        if not (type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (count,)):
+            values = as_values(values, count)
+        self._kernels.state.values[:count] = values
         return self._absorb()
 
     @property

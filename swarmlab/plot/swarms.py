@@ -45,10 +45,10 @@ def swarm(
 
     Examples
     --------
-    >>> from swarmlab.pso import GBest, minimize
-    >>> run = minimize(sum, [(0, 1)] * 2, method=GBest(5), max_iter=9, history=True, rng=0)
+    >>> from swarmlab.pso import LBest, minimize
+    >>> run = minimize(sum, [(0, 1)] * 2, method=LBest(5), max_iter=9, history=True, rng=0)
     >>> list(swarm(Figure().subplots(), run.history, t=3))
-    ['particle', 'best so far']
+    ['ring link', 'particle', 'best so far']
     """
     if not -len(history) <= t < len(history):
         raise ValueError(f"t = {t} is not a step of this run, which has {len(history)}")
@@ -57,7 +57,7 @@ def swarm(
     landscape(ax, land)
     points = _coordinates(history, t, land.dims)
     artists = {}
-    if reach := getattr(getattr(history, "method", None), "neighbours", None):
+    if reach := getattr(history.method, "neighbours", None):
         gaps = np.full_like(points, np.nan)
         offsets = range(1, min(reach, len(points) // 2 + 1) + 1)
         links = np.array([np.hstack([points, np.roll(points, -k, axis=0), gaps]) for k in offsets])

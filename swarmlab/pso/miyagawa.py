@@ -85,8 +85,6 @@ def run(
         rng=seed,
     )
     result.success = bool(result.fun <= target)
-    if history:
-        result.history.method = reading(method, **changes)
     return result
 
 

@@ -271,25 +271,29 @@ def cooccurrence(a: Words, b: Words | None = None) -> NDArray[np.int32]:
     [[2, 1], [1, 2]]
     """
     others = a if b is None else b
-    counts = np.zeros((len(a), len(others)), np.int32)
+    # The dense kernel writes rows in pairs, so an odd number needs a spare one.
+    padded = np.zeros((len(a) + len(a) % 2, len(others)), np.int32)
+    counts = padded[: len(a)]
     # Visiting a pair of set bits costs about as much as comparing 30 pairs of words.
     word_pairs = counts.size * a.shape[1]
     n_bits = 64 * a.shape[1]
     if word_pairs > 10**8 and 30 * count(a).sum() / n_bits * count(others).sum() < word_pairs:
         _sparse_cooccurrence(*set_bits(a), *set_bits(transpose(others, n_bits)), counts)
     else:
-        _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), counts)
+        _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), padded)
     return counts
 
 
-@intrinsic
-def popcount(typing_context: Any, word: Any) -> Any:
+def _popcount(typing_context: Any, word: Any) -> Any:
     """In a kernel, the number of set bits in a uint64, as an int64."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return int64(uint64), generate
+
+
+popcount: Any = intrinsic(_popcount)
 
 
 @njit(cache=True)
@@ -359,7 +363,7 @@ def _transpose(words: Words, result: Words) -> None:
 
 @njit(cache=True)
 def _cooccurrence(a: Words, b_by_word: Words, counts: NDArray[np.int32]) -> None:
-    """Add up the shared bits, four words at a time, in tiles of `b` that stay in the cache.
+    """Add up the shared bits, two rows and four words at a time, in cache-sized tiles of `b`.
 
     The inner loops run over the rows of `b`, so they vectorise however short the rows are.
     """
@@ -370,17 +374,21 @@ def _cooccurrence(a: Words, b_by_word: Words, counts: NDArray[np.int32]) -> None
         for start in range(0, n_words, 32):
             stop = min(start + 32, n_words)
             rest = stop - (stop - start) % 4
-            for i in range(len(a)):
+            for i in range(0, len(a), 2):
+                upper, lower = a[i], a[min(i + 1, len(a) - 1)]
                 for w in range(start, rest, 4):
-                    a0, a1, a2, a3 = a[i, w], a[i, w + 1], a[i, w + 2], a[i, w + 3]
+                    upper_words = upper[w], upper[w + 1], upper[w + 2], upper[w + 3]
+                    lower_words = lower[w], lower[w + 1], lower[w + 2], lower[w + 3]
                     for j in range(low, high):
-                        counts[i, j] += (
-                            popcount(a0 & b_by_word[w, j])
-                            + popcount(a1 & b_by_word[w + 1, j])
-                            + popcount(a2 & b_by_word[w + 2, j])
-                            + popcount(a3 & b_by_word[w + 3, j])
-                        )
+                        upper_count = lower_count = 0
+                        for offset in range(4):
+                            word = b_by_word[w + offset, j]
+                            upper_count += popcount(upper_words[offset] & word)
+                            lower_count += popcount(lower_words[offset] & word)
+                        counts[i, j] += upper_count
+                        counts[i + 1, j] += lower_count
                 for w in range(rest, stop):
-                    a0 = a[i, w]
+                    upper_word, lower_word = upper[w], lower[w]
                     for j in range(low, high):
-                        counts[i, j] += popcount(a0 & b_by_word[w, j])
+                        counts[i, j] += popcount(upper_word & b_by_word[w, j])
+                        counts[i + 1, j] += popcount(lower_word & b_by_word[w, j])

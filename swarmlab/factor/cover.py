@@ -9,7 +9,7 @@ everywhere.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -21,7 +21,8 @@ NAT = 256  # weights are whole numbers, in 256ths of a nat
 _LARGEST_REWARD = 7.0
 
 # These kernels allocate nothing, and run several times faster without reference counting.
-kernel = njit(cache=True, _nrt=False)
+_OPTIONS: dict[str, Any] = {"cache": True, "_nrt": False}
+kernel: Any = njit(**_OPTIONS)
 
 
 class Cover(NamedTuple):
@@ -73,7 +74,7 @@ def _jitter(cover: Cover, gain: int) -> int:
     When counting wrong cells, only ties are broken.
     """
     if not cover.likelihood:
-        return gain if gain else np.int64(random_word(cover) & np.uint64(1))
+        return gain if gain else int(random_share(cover) < 0.5)
     if abs(gain) > 8 * NAT:
         return gain
     return gain + int(NAT * math.log(1 / random_share(cover) - 1))

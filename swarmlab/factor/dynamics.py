@@ -5,12 +5,15 @@ and come out the same on every processor.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 _LOWEST = np.iinfo(np.int32).min
+# A plain 1 or -1 would make numba compile a copy of the callee for each.
+_ON: Any = np.int64(1)
+_OFF: Any = np.int64(-1)
 
 
 class Couplings(NamedTuple):
@@ -72,7 +75,7 @@ def _recruit(
     while drive[neuron] != value or active[neuron]:
         neuron += 1
     activity.members[place] = neuron
-    _switch(couplings, activity, neuron, np.int64(1))
+    _switch(couplings, activity, neuron, _ON)
 
 
 @njit(cache=True)
@@ -103,7 +106,7 @@ def _choose_winners(
         place = _weakest(members, level, drive)
         if drive[members[place]] >= threshold:
             return changed, threshold
-        _switch(couplings, activity, members[place], np.int64(-1))
+        _switch(couplings, activity, members[place], _OFF)
         _recruit(couplings, activity, place, drive, threshold)
         changed = True
 
@@ -126,10 +129,10 @@ def _settle_greedily(
         weakest = members[place]
         if excitation[weakest] >= threshold:
             return steps, threshold
-        _switch(couplings, activity, weakest, np.int64(-1))
+        _switch(couplings, activity, weakest, _OFF)
         best = _largest_outside(active, excitation)
         if best == excitation[weakest]:
-            _switch(couplings, activity, weakest, np.int64(1))
+            _switch(couplings, activity, weakest, _ON)
             return steps, threshold
         _recruit(couplings, activity, place, excitation, best)
         steps += 1
@@ -170,7 +173,7 @@ def recall(
     size_before = 0
     for place in range(size):
         now.members[place] = start[place]
-        _switch(couplings, now, start[place], np.int64(1))
+        _switch(couplings, now, start[place], _ON)
 
     chosen = 0
     best_jump = 0.0
@@ -222,7 +225,7 @@ def largest_excitations(couplings: Couplings, order: np.ndarray, blank: Activity
     """The largest excitation outside the first 1, 2, ... neurons of `order`."""
     largest = np.zeros(len(order) + 1)
     for place in range(len(order)):
-        _switch(couplings, blank, order[place], np.int64(1))
+        _switch(couplings, blank, order[place], _ON)
         largest[place + 1] = _largest_outside(blank.active, blank.excitation)
     return largest
 
@@ -234,7 +237,7 @@ def promise(couplings: Couplings, neurons: np.ndarray, shift: int) -> np.ndarray
     sums = np.zeros(len(neurons), np.int64)
     for place in range(len(neurons)):
         neuron = neurons[place]
-        total = 0
+        total = np.int64(0)
         for i in range(len(bias)):
             coupling = (
                 max(np.int32(pairs[neuron, i] - bias[i] - bias[neuron]), np.int32(0)) >> shift

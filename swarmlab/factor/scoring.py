@@ -166,6 +166,6 @@ def _score_rows(
                     zeros[factors_of.items[link]] -= 1
                 word &= word - np.uint64(1)
         _search(columns_of, factors_of, patience, ideal, row, scores[i])
-        for column in range(len(values)):
-            values[column] = -penalty
-            depth[column] = 0
+        for j in range(len(values)):
+            values[j] = -penalty
+            depth[j] = 0

@@ -54,7 +54,7 @@ class Search:
 
     @property
     def n_factors(self) -> int:
-        return np.count_nonzero(self.cover.sizes)
+        return int(np.count_nonzero(self.cover.sizes))
 
     @property
     def n_uncovered(self) -> int:
@@ -201,7 +201,7 @@ class Search:
         variation = open_ones * open_zeros / np.maximum(open_ones + open_zeros, 1)
         # The couplings take memory by the square of the columns, so only the liveliest go in.
         n_neurons = int(np.clip(np.sqrt(cover.n_rows * n_columns) / 2, 4096, 10_000))
-        n_neurons = min(n_neurons, np.count_nonzero(variation))
+        n_neurons = min(n_neurons, int(np.count_nonzero(variation)))
         if n_neurons < 4:
             return np.zeros((0, n_columns), bool)
         columns = np.sort(np.argsort(-variation, kind="stable")[:n_neurons])
@@ -224,7 +224,7 @@ class Search:
             if self.cover.sizes.all():
                 self.make_room(8)
             before = self.cost
-            self.try_slots([self.cover.sizes.argmin()], n_started=1)
+            self.try_slots([int(self.cover.sizes.argmin())], n_started=1)
             failures = 0 if self.cost < before - 1 else failures + 1
 
     def prune(self) -> None:

@@ -95,7 +95,8 @@ def _strongest_factors(bits: BitMatrix, k: int, rng: np.random.Generator, effort
     search.place(source.components[chosen], source.cover.scores[chosen])
     empty = search.make_room(k - len(chosen))
     search.refine()
-    search.try_slots(takewhile(lambda _: search.n_uncovered, empty.repeat(4)), n_started=1)
+    tries = empty.repeat(min(math.ceil(16 * effort), 4))
+    search.try_slots(takewhile(lambda _: search.n_uncovered, tries), n_started=1)
     return search
 
 

@@ -58,7 +58,8 @@ def loadings(
     ax.grid(color="#E4E4E4")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    return ax.scatter(*np.reshape(dots, (-1, 2)).T, s=36, color=BLACK)
+    x, y = np.reshape(dots, (-1, 2)).T
+    return ax.scatter(x, y, s=36, color=BLACK)
 
 
 def reordered(ax: Axes, X: Any, scores: Any, components: Any, legend: bool = True) -> AxesImage:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 
+from swarmlab.bits import count
 from swarmlab.cluster.base import BinaryClusterer, renumber
 from swarmlab.cluster.measures import condensed_distances
 
@@ -57,7 +58,7 @@ class Hierarchical(BinaryClusterer):
         distances = condensed_distances(bits, self.metric)
         merges = hierarchy.linkage(distances, self.linkage) if len(distances) else np.empty((0, 4))
         self.linkage_matrix_ = merges
-        known = bits.observed_words().any(axis=1)
+        known = count(bits.observed_words()) > 0
         if self.n_clusters <= known.sum() < len(known):
             self.labels_ = _cut_known_rows(merges, self.n_clusters, known)
         else:

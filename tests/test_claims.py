@@ -1,7 +1,8 @@
+import nbformat
 import numpy as np
 import pytest
 
-from swarmlab.claims import Claim
+from swarmlab.claims import Claim, published_claims
 from swarmlab.reports import catalogue, pages
 from swarmlab.reports.execute import Run, execute, with_parameters
 
@@ -50,3 +51,26 @@ def test_printed_numbers(printed, values, verdict):
 def test_outcomes_must_be_true_or_false(values):
     with pytest.raises((TypeError, ValueError), match="outcomes"):
         Claim("snasel", "It holds").judge(values)
+
+
+def test_breaking_a_method_changes_its_verdict():
+    without_pull = """
+import dataclasses, swarmlab.pso
+
+def broken(*arguments, method=None, real=swarmlab.pso.minimize, **options):
+    method = method and dataclasses.replace(method, acceleration=0)
+    return real(*arguments, method=method, **options)
+
+swarmlab.pso.minimize = broken
+"""
+    committed = catalogue.read(catalogue.find("swarm_basics"))
+    notebook = with_parameters(committed, {"n_trials": 10})
+    notebook.cells.insert(1, nbformat.v4.new_code_cell(without_pull))
+    execute([Run("broken", notebook, {})], jobs=1, timeout=600)
+
+    claim = published_claims("05_swarm_basics")["sphere_solved"].claim
+    verdicts = [
+        pages.scorecard(run).table.set_index("claim")["verdict"][claim]
+        for run in (committed, notebook)
+    ]
+    assert verdicts == ["reproduced", "not reproduced"]

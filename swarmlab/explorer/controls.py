@@ -23,7 +23,10 @@ def slider(
 def choice(
     label: str, value: Any, options: Iterable[Any] | Mapping[str, Any], *, slide: bool = False
 ) -> widgets.Dropdown | widgets.SelectionSlider:
-    """A menu, or with `slide` a slider, over values or over ``{shown text: value}``."""
+    """A menu, or with `slide` a slider, over values or over ``{shown text: value}``.
+
+    No value may be None, which ipywidgets reads as nothing chosen.
+    """
     options = list(options.items() if isinstance(options, Mapping) else options)
     kind = widgets.SelectionSlider if slide else widgets.Dropdown
     return kind(description=label, value=value, options=options)

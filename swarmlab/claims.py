@@ -91,12 +91,11 @@ class Claim:
 
 
 def _mean_interval(values: np.ndarray) -> tuple[float, float]:
-    from scipy.stats import ttest_1samp
+    from scipy.stats import t
 
-    if np.ptp(values) == 0:
-        return float(values[0]), float(values[0])
-    low, high = ttest_1samp(values, 0).confidence_interval()
-    return float(low), float(high)
+    n = len(values)
+    margin = t.ppf(0.975, n - 1) * values.std(ddof=1) / n**0.5 if n > 1 else 0
+    return float(values.mean() - margin), float(values.mean() + margin)
 
 
 @cache

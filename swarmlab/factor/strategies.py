@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 _MAX_ROUNDS = 12
-_STAGES = 8
-_NARROW = 500
+_MAX_RECALLS = 4  # runs of the network in one round
+_STAGES = 8  # temperatures in one cooling
+_NARROW = 500  # columns
 
 
 def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: float) -> Search:
@@ -25,15 +26,17 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
     budget = effort * _affordable_moves(bits) / 2
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
-            before = search.cost, search.n_factors
-            _add_proposals(search, 200 + search.n_factors, lenient=False)
+            for _ in range(_MAX_RECALLS):
+                if search.exact or not _add_proposals(search, 200 + search.n_factors):
+                    break
+                bar.update()
             if search.exact:
                 search.prune()
                 break
+            before = search.cost, search.n_factors
             if bits.n_columns <= _NARROW:
                 # Weak factors may pay only together, once each explains the others' background.
                 _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)
-            bar.update()
             search.grow(patience=10)
             bar.update()
             budget -= _explore(search, budget)
@@ -126,16 +129,17 @@ def _affordable_moves(bits: BitMatrix) -> float:
     return 3e7 / (bits.T.ones.size + 8 * bits.n_columns + 300)
 
 
-def _add_proposals(search: Search, limit: int, *, lenient: bool) -> None:
-    """Add the factors that the network finds, unless the description ends up longer."""
-    before, saved = search.cost, search.snapshot()
-    found = search.propose(min(limit, MAX_FACTORS - search.n_factors), lenient)
+def _add_proposals(search: Search, limit: int, *, lenient: bool = False) -> bool:
+    """Add what the network finds, unless the description grows; say if that was progress."""
+    cost, n_factors, saved = search.cost, search.n_factors, search.snapshot()
+    found = search.propose(min(limit, MAX_FACTORS - n_factors), lenient)
     if len(found):
         search.add(found)
         search.rescore()
         search.refine()
-        if search.cost > before:
+        if search.cost > cost:
             search.restore(saved)
+    return _progressed(search, cost, n_factors)
 
 
 def _explore(search: Search, budget: float) -> int:

@@ -47,6 +47,11 @@ def test_the_units_of_variables_and_cost_do_not_matter(unit):
     np.testing.assert_allclose(result.x / scales, 0.3, atol=1e-9)
 
 
+def test_needlessly_wide_bounds_cost_no_precision():
+    result = minimize(lambda x: ((x - 3) ** 2).sum(), [(-1e20, 1e20)] * 2, rng=0)
+    np.testing.assert_allclose(result.x, 3, atol=1e-6)
+
+
 def test_an_optimum_on_the_boundary_is_hit_exactly():
     space = [(-3, 7), (2, 4), Real(1e-3, 1e3, log=True), Integer(1, 1000, log=True)]
     result = minimize(lambda x: x[0] - x[1] + np.log(x[2] / x[3]), space, rng=0)

@@ -80,7 +80,7 @@ def test_every_way_of_running_gives_the_same_result(method, problem):
     same(recorded, jitted)
     assert (len(history), history.best[-1]) == (jitted.nit, jitted.fun)
     assert history.evaluations[-1] == jitted.nfev
-    np.testing.assert_array_equal(history.costs[-2], problem(history.positions[-2]))
+    np.testing.assert_array_equal(history.costs[-1], problem(history.positions[-1]))
 
 
 @every_method
@@ -251,7 +251,7 @@ def test_a_small_discrete_space_is_exhausted_without_repeats():
 
 def test_a_converged_discrete_swarm_stops_rather_than_spins():
     f = recording(sum)
-    result = minimize(f, Integer(0, 9, size=4), method=GBest(5, sigma=0), rng=0)
+    result = minimize(f, Integer(0, 9, size=4), method=GBest(5, sigma=0), max_iter=10**9, rng=0)
     assert "no new point" in result.message
     assert len(set(map(tuple, f.points))) == len(f.points)
 

@@ -14,7 +14,6 @@ from swarmlab.pso.state import (
     IDLE,
     MAX_EVALS,
     MAX_ITER,
-    NEVER,
     NOBODY,
     REAL,
     RUNNING,
@@ -156,7 +155,7 @@ def _status(run: np.record, restarts: bool) -> int:
         return MAX_EVALS
     if run.steps >= run.max_iter:
         return MAX_ITER
-    if run.idle_steps >= MOST_IDLE_STEPS and run.max_iter == NEVER and not restarts:
+    if run.idle_steps >= MOST_IDLE_STEPS and not restarts:
         return IDLE
     return RUNNING
 

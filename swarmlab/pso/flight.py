@@ -73,33 +73,33 @@ def launch(state: State, size: int, centre: np.ndarray, radius: float) -> None:
 
 
 @inlined
-def _ahead(particle: np.record, other: np.record) -> bool:
-    return better(
-        particle.pbest_cost, particle.pbest_violation, other.pbest_cost, other.pbest_violation
-    )
-
-
-@inlined
-def _behind(particle: np.record, other: np.record) -> bool:
+def _precedes(particle: np.record, other: np.record, by_pbest: bool) -> bool:
+    if by_pbest:
+        return better(
+            particle.pbest_cost, particle.pbest_violation, other.pbest_cost, other.pbest_violation
+        )
     return better(other.cost, other.violation, particle.cost, particle.violation)
 
 
 @kernel
 def rank(state: State) -> None:
-    """Sort the rows into `state.ranking` and `state.laggards`."""
-    for row in range(state.run[0].size):
-        place = row
-        while place > 0 and _ahead(state.particles[row], state.particles[state.ranking[place - 1]]):
-            state.ranking[place] = state.ranking[place - 1]
-            place -= 1
-        state.ranking[place] = row
-        place = row
-        while place > 0 and _behind(
-            state.particles[row], state.particles[state.laggards[place - 1]]
-        ):
-            state.laggards[place] = state.laggards[place - 1]
-            place -= 1
-        state.laggards[place] = row
+    """Sort the rows into `state.ranking` and `state.laggards`, by Shell's method."""
+    size = state.run[0].size
+    particles = state.particles
+    for by_pbest in (True, False):
+        order = state.ranking if by_pbest else state.laggards
+        for row in range(size):
+            order[row] = row
+        for gap in (1750, 701, 301, 132, 57, 23, 10, 4, 1):
+            for start in range(gap, size):
+                row = order[start]
+                place = start
+                while place >= gap and _precedes(
+                    particles[row], particles[order[place - gap]], by_pbest
+                ):
+                    order[place] = order[place - gap]
+                    place -= gap
+                order[place] = row
 
 
 @inlined
@@ -114,9 +114,10 @@ def _improves(record: np.ndarray, particle: np.record) -> bool:
 
 @inlined
 def _collapsed(state: State) -> bool:
+    """Whether the particles are as close together as floats can usefully be."""
     for ordered in state.shape:
         axis = state.axes[ordered.dimension]
-        if ordered.spread > 1e-15 * (axis.upper - axis.lower):
+        if ordered.spread > max(2e-16 * abs(ordered.centre), 1e-30 * (axis.upper - axis.lower)):
             return False
     return len(state.shape) == len(state.axes)
 

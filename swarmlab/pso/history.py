@@ -75,7 +75,8 @@ class History:
 
     def _record(self, state: State) -> None:
         run = state.run[0]
-        size = run["size"] if self.positions else min(run["size"], run["next_id"])
+        # The budget may end a step before all particles have been placed or evaluated.
+        size = run["stop"] if state.settings["adaptive"][0] else min(run["size"], run["next_id"])
         if run["inserted"] != NOBODY:
             self.events.append(Event(len(self), "insert", int(run["inserted"]), int(run["parent"])))
         if run["removed"] != NOBODY:

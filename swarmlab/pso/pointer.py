@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
-    intrinsic,
     lower_getattr_generic,
     models,
     register_model,
     unbox,
 )
 
+intrinsic: Any = extending.intrinsic  # its annotations count the typing context as an argument
 _WORDS_PER_FIELD = 9  # numba's description of a two-dimensional array; a function's is shorter
 
 
@@ -55,7 +55,7 @@ def _from_address(pointer: Pointer, address: Any, call: Any) -> Any:
 class _Fields(AttributeTemplate):
     key = Pointer
 
-    def generic_resolve(self, pointer: Pointer, name: str) -> Any:
+    def generic_resolve(self, pointer: Pointer, name: str) -> Any:  # type: ignore[override]
         return dict(zip(pointer.target.fields, pointer.target, strict=True)).get(name)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets as widgets
+from numpy import format_float_positional
 
 
 def slider(
@@ -16,7 +17,7 @@ def slider(
     if all(isinstance(number, int) for number in (value, low, high, step or 1)):
         return widgets.IntSlider(step=step or 1, **common)
     step = step or (high - low) / 100
-    decimals = len(f"{step:.6f}".rstrip("0").partition(".")[2])
+    decimals = len(format_float_positional(step, 2, fractional=False).partition(".")[2])
     return widgets.FloatSlider(step=step, readout_format=f".{decimals}f", **common)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pygmo
 
 from benchmarks.harness import Case
-from swarmlab.pso import GBest, LBest, minimize, problems
+from swarmlab.pso import GBest, LBest, Swarm, minimize, problems
 
 ALPHA, BETA, GAMMA = problems.FOXHOLES.T.copy()
 # Inertia-weight PSO, with a draw for each dimension, a velocity limit and a stop at the walls.
@@ -63,18 +63,21 @@ def case(objective, problem, size, steps, ring, seed, *, jitted=False, target=3.
         size, INERTIA, ACCELERATION, boundary="stop", first_velocity="random", v_max=V_MAX
     )
     options = {"method": method, "max_iter": steps, "rng": seed, "progress": False}
+    # The cosine's time depends on its argument, so the objective is timed on a real run's points.
+    swarm = Swarm(bounds, method=method, max_iter=steps, rng=seed)
     visited = []
+    for step in range(0 if jitted else steps):
+        points = swarm.ask()
+        swarm.tell(objective(points))
+        visited.append(points if step % (1 + points.size // 1000) == 0 else visited[-1])
 
     def ours():
         f = problem.objective if jitted else objective
         return minimize(f, problem.space, batch=not jitted, **options).fun
 
     def objective_alone():
-        if not visited:  # the cosine's time depends on its argument, so use a real run's points
-            history = minimize(objective, bounds, batch=True, history=True, **options).history
-            visited.extend(history.positions[:: 1 + size * len(bounds) // 1000])
-        for step in range(steps):
-            objective(visited[step * len(visited) // steps])
+        for points in visited:
+            objective(points)
 
     return Case(
         "Swarm, jitted objective" if jitted else "Swarm, time outside a Python objective",

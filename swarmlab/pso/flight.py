@@ -12,12 +12,12 @@ from swarmlab.pso.state import BIT, CHOICE, State, better, copy_particle, inline
 
 WHOLE_BOX = 0.25  # the radius of a flight that starts everywhere
 ELITE = 0.48  # the share of the particles that guide the others
-PBEST_LIFE = 6  # steps after which an unbeaten pbest is forgotten
+PBEST_LIFE = 6  # failures to beat a pbest, after which the next position replaces it
 RHO_RANGE = 0.4  # ρ is uniform within this share of its mean
 GUIDE_SHARE = 0.22  # the goal lies this far from the centre towards one guide's pbest
 ANTICIPATION = 0.74  # and ahead by this share of the centre's drift
 SUCCESS_RATE = 0.23  # the share of moves that should reach the elite
-TURBULENCE_RATE = 0.42
+TURBULENCE_RATE = 0.42  # how strongly turbulence answers a miss of that share
 TURBULENCE_RETURN = 0.21  # how fast turbulence returns to its setting
 FINAL_CALM = 0.26  # the share of it that is gone by the end of the budget
 LOYALTY = 0.25  # the chance that a bit or choice comes from the particle's own pbest

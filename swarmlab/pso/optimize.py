@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from numba.extending import is_jitted
+from numpy import ndarray
 from scipy.optimize import OptimizeResult
 
 from swarmlab.progress import progress_bar
@@ -58,6 +59,26 @@ def _run_compiled(swarm: Swarm, run: Callable[[int], bool], watch: _Watch) -> No
         pause = done + 1 + int(done * (watch.due - now) / (now - started))
 
 
+def _run_batches(swarm: Swarm, f: Callable[..., Any], args: tuple, watch: _Watch) -> None:
+    """Ask and tell, with nothing in between: a small swarm's step takes under a microsecond."""
+    propose, absorb, state = swarm._kernels.propose, swarm._kernels.absorb, swarm._state
+    dtype, floats = swarm.space.dtype, state.values.dtype
+    length = -1
+    while (count := propose()) >= 0:
+        if count != length:
+            length, shape = count, (count,)
+            points, results = state.points[:count], state.values[:count]
+        if count:
+            x = points.copy() if dtype is floats else points.astype(dtype)
+            values = f(x, *args) if args else f(x)
+            if type(values) is not ndarray or values.dtype is not floats or values.shape != shape:
+                values = as_values(values, count)
+            results[...] = values
+        absorb()
+        if perf_counter() >= watch.due and watch.time_is_up():
+            swarm._stop(MAX_TIME)
+
+
 def _in_parallel(
     f: Callable[..., Any], batch: bool, n_jobs: int, stack: ExitStack
 ) -> Callable[..., Any]:
@@ -88,11 +109,8 @@ def _run_in_python(
     swarm: Swarm, f: Callable[..., Any], args: tuple, batch: bool, callback: Any, watch: _Watch
 ) -> None:
     values: Any = []
-    propose, decode, tell = swarm._propose, swarm.space.decode, swarm._tell
-    proposal = swarm._state.points
     try:
-        while count := propose():
-            points = decode(proposal[:count])
+        while len(points := swarm.ask()):
             if batch:
                 values = f(points, *args)
             else:
@@ -101,7 +119,7 @@ def _run_in_python(
                     if perf_counter() >= watch.due and watch.time_is_up(len(values)):
                         swarm._stop(MAX_TIME, values)
                         return
-            stepped = tell(values)
+            stepped = swarm._tell(values)
             values = []
             if stepped and callback is not None and _asks_to_stop(callback, swarm.result):
                 swarm._stop(CALLBACK)
@@ -219,9 +237,9 @@ def minimize(
         rng=rng,
     )
     parallel = n_jobs is not None and check_whole("n_jobs", n_jobs, least=-math.inf) != 1
-    needs_python = batch or parallel or history or callback is not None or swarm._constraints
+    bare = swarm.space.numeric and not (history or callback is not None or swarm._constraints)
     run = None
-    if is_jitted(f) and swarm.space.numeric and not needs_python:
+    if bare and is_jitted(f) and not (batch or parallel):
         run = compiled_run(swarm._kernels, f, swarm.space.dtype, args)
 
     with ExitStack() as stack:
@@ -231,6 +249,8 @@ def minimize(
         try:
             if run:
                 _run_compiled(swarm, run, watch)
+            elif bare and batch:
+                _run_batches(swarm, f, args, watch)
             else:
                 _run_in_python(swarm, f, args, batch, callback, watch)
         except KeyboardInterrupt:

@@ -91,6 +91,16 @@ def borrow(typing_context: Any, array: Any) -> Any:
     return array(array), lambda _, builder, __, arguments: _without_owner(builder, arguments[0])
 
 
+@intrinsic(prefer_literal=True)
+def stack_floats(typing_context: Any, count: Any) -> Any:
+    """Room for a constant number of floats on the caller's stack, to wrap in `numba.carray`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.DoubleType(), size=count.literal_value)
+
+    return types.CPointer(types.float64)(count), generate
+
+
 @intrinsic
 def _store(typing_context: Any, fields: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

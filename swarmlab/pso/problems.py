@@ -15,15 +15,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import carray, njit
 from numpy.typing import ArrayLike
 
 from swarmlab.pso.checks import check_whole
+from swarmlab.pso.pointer import stack_floats
 from swarmlab.pso.space import Binary, Integer, Real, Space
 from swarmlab.resources import DATA
 
 # α, β and γ of Miyagawa & Saito's equation 7, one row for each foxhole.
 FOXHOLES = np.loadtxt(DATA / "shekel.csv", delimiter=",", skiprows=1)
+_ALPHA, _BETA, _GAMMA = FOXHOLES.T.copy()
+_HOLES = len(FOXHOLES)
 GOLDBERG_SCORES = (0.9, 0.6, 0.3, 1.0)
 TERNARY_STAND_IN = (0.9, 0.75, 0.6, 0.45, 0.3, 0.15, 1.0)
 
@@ -62,11 +65,15 @@ def _sphere(x: np.ndarray) -> float:
 
 @_objective
 def _shekel(x: np.ndarray) -> float:
+    # The divisions take most of a trial's time. Apart from the sum, they are vectorised.
+    depths = carray(stack_floats(_HOLES), _HOLES)
+    for hole in range(_HOLES):
+        across = x[0] - _ALPHA[hole]
+        up = x[1] - _BETA[hole]
+        depths[hole] = 1 / (across * across + up * up + _GAMMA[hole])
     total = 0.0
-    for hole in range(len(FOXHOLES)):
-        across = x[0] - FOXHOLES[hole, 0]
-        up = x[1] - FOXHOLES[hole, 1]
-        total -= 1 / (across * across + up * up + FOXHOLES[hole, 2])
+    for hole in range(_HOLES):
+        total -= depths[hole]
     return total
 
 

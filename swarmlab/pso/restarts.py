@@ -20,9 +20,10 @@ FIRST_GROWTH = 3.85  # of the second wide flight over the first
 GROWTH = 1.7  # of each later one
 STEPS_NEEDED = 32  # by a wide flight, times the root of the dimension
 SCAN_SHARE = 0.22  # the most that a scan takes of the evaluations left
-LOCAL_SHARE = 4.5
+LOCAL_SHARE = 4.5  # evaluations in local flights for each other one, in one dimension
+LOCAL_DELAY = 0.7  # the share of the first flight that earns them none
 SURVEY_SIZE = 8  # in first swarms
-LOCAL_SIZE = 0.7
+LOCAL_SIZE = 0.7  # in first swarms
 LOCAL_RADIUS = 0.06  # as a share of the box
 POLISH_RADIUS = 0.001
 
@@ -64,7 +65,7 @@ def _next_restart(state: State) -> int:
     """Local flights get a share of the evaluations that falls with the dimension."""
     run = state.run[0]
     share = LOCAL_SHARE / (len(state.axes) * math.sqrt(len(state.axes)))
-    others = run.evaluations - run.local_evaluations - 0.7 * run.first_evaluations
+    others = run.evaluations - run.local_evaluations - LOCAL_DELAY * run.first_evaluations
     return SURVEY if run.local_evaluations < share * others else WIDE
 
 

@@ -18,7 +18,6 @@ from swarmlab.pso.methods import Adaptive, Method
 from swarmlab.pso.space import Space
 from swarmlab.pso.state import NEVER, RUNNING, State
 
-_FLOAT = np.dtype(float)
 _MESSAGES = {
     RUNNING: "The swarm is still running.",
     codes.MAX_EVALS: "Used all the evaluations allowed.",
@@ -175,7 +174,7 @@ class Swarm:
 
         Their number varies, and is 0 once the run is over. Until `tell`, they stay the same.
         """
-        return self.space.decode(self._kernels.state.points[: self._propose()])
+        return self.space.decode(self._state.points[: self._propose()])
 
     def tell(self, values: ArrayLike) -> None:
         """Give the objective's value at each point of the last `ask`, in order."""
@@ -184,10 +183,7 @@ class Swarm:
         self._tell(values)
 
     def _tell(self, values: Any) -> bool:
-        count = self._asked
-        if not (type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (count,)):
-            values = as_values(values, count)
-        self._kernels.state.values[:count] = values
+        self._state.values[: self._asked] = as_values(values, self._asked)
         return self._absorb()
 
     @property

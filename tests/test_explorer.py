@@ -44,17 +44,46 @@ def shown(explorer):
     return np.asarray(Image.open(BytesIO(explorer.image.value)), dtype=int)
 
 
-@pytest.mark.parametrize("changes", [{}, {"t": 2}, {"scale": "log"}, {"n": 20, "power": 3.0}])
-def test_the_call_shown_gives_the_picture_shown(explorer, changes):
-    for name, value in changes.items():
-        explorer.controls[name].value = value
+def share_differing(explorer):
+    """Of the pixels shown, from the figure of the call shown as matplotlib alone draws it."""
     figure = eval(explorer.call)
     with mpl.rc_context(STYLE):
         canvas = FigureCanvasAgg(figure)
         canvas.draw()
     plain = np.asarray(canvas.buffer_rgba(), dtype=int)[..., :3]
-    differing = (np.abs(shown(explorer) - plain) > 8).mean()
-    assert differing < 0.001
+    return (np.abs(shown(explorer) - plain) > 8).mean()
+
+
+@pytest.mark.parametrize("changes", [{}, {"t": 2}, {"scale": "log"}, {"n": 20, "power": 3.0}])
+def test_the_call_shown_gives_the_picture_shown(explorer, changes):
+    for name, value in changes.items():
+        explorer.controls[name].value = value
+    assert share_differing(explorer) < 0.005
+
+
+@pytest.mark.parametrize("origin", ["upper", "lower"])
+@pytest.mark.parametrize(
+    "limits", [{}, {"xlim": (2.5, -0.5)}, {"ylim": (-1, 2)}, {"xlim": (0.49, 0.51)}]
+)
+def test_images_keep_their_place_and_orientation(origin, limits):
+    def draw(figure, _):
+        ax = figure.subplots()
+        ax.imshow([[0, 1, 2], [3, np.nan, 5]], origin=origin, aspect="auto")
+        ax.set(**limits)
+
+    assert share_differing(Explorer(lambda: None, draw, {})) < 0.005
+
+
+def test_panels_made_ahead_never_show_in_a_picture_that_wants_others():
+    def draw(figure, n, t):
+        for ax in figure.subplots(1, n, squeeze=False)[0] if n < 3 else [figure.gca()]:
+            ax.plot([t, n])
+
+    explorer = Explorer(lambda n: n, draw, {"n": slider("n", 2, 0, 3)}, {"t": slider("t", 0, 0, 1)})
+    for name, value in [("t", 1), ("n", 1), ("n", 2), ("n", 3), ("n", 1)]:
+        explorer._prepare()
+        explorer.controls[name].value = value
+        assert share_differing(explorer) < 0.001
 
 
 def test_scrubbing_redraws_without_computing(explorer, calls):

@@ -6,10 +6,12 @@ slider moves. They are worked out once and reused for as long as the next figure
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox
 from PIL import Image
 
@@ -50,6 +52,8 @@ class Canvas:
             self._frame_key = key
         for part in [figure.patch, *parts]:
             part.set_visible(False)
+        for image in (image for ax in figure.axes for image in ax.images):
+            _scale_with_pillow(image)
         figure.draw(self._renderer)
         size = (int(self._renderer.width), int(self._renderer.height))
         return Image.frombuffer("RGBA", size, self._renderer.buffer_rgba()).convert("RGB")
@@ -66,6 +70,34 @@ class Canvas:
             for ax, position in zip(figure.axes, self._positions, strict=True):
                 ax.set_position(position)
         figure.set_layout_engine("none")
+
+
+def _scale_with_pillow(image: AxesImage) -> None:
+    """Where an image is only stretched, let Pillow do it: matplotlib takes five times as long."""
+    transform, interpolation = image.get_transform(), image.get_interpolation()
+    simple = type(image) is AxesImage and type(image.axes) is Axes and image.get_alpha() is None
+    own_transform = transform is image.axes.transData or transform is image.axes.transAxes
+    if not (simple and own_transform and transform.is_affine):
+        return
+    if interpolation not in ("auto", "nearest", "bilinear"):
+        return
+
+    def make_image(*_: Any, **__: Any) -> tuple[np.ndarray, int, int, None]:
+        left, right, bottom, top = image.get_extent()
+        corners = transform.transform([(left, bottom), (right, top)])
+        (x0, y0), (x1, y1) = np.rint(corners).astype(int).tolist()
+        size = abs(x1 - x0), abs(y1 - y0)
+        if not 0 < size[0] * size[1] <= np.prod(image.axes.figure.bbox.size):  # zoomed in
+            return AxesImage.make_image(image, *_, **__)  # type: ignore[return-value]
+        pixels = image.to_rgba(np.ma.asarray(image.get_array()), bytes=True)
+        rows_fall = (image.origin == "upper") == (y1 > y0)
+        source = Image.fromarray(pixels[:: -1 if rows_fall else 1, :: 1 if x1 > x0 else -1])
+        is_coarse = size[0] > 3 * source.width and size[1] > 3 * source.height
+        sharp = interpolation == "nearest" or (interpolation == "auto" and is_coarse)
+        method = Image.Resampling.NEAREST if sharp else Image.Resampling.BILINEAR
+        return np.array(source.resize(size, method)), min(x0, x1), min(y0, y1), None
+
+    image.make_image = make_image  # type: ignore[method-assign, assignment]
 
 
 def _has_plain_frame(ax: Axes) -> bool:

@@ -1,10 +1,12 @@
 """The one widget: controls, a computation and its picture."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from html import escape
 from io import BytesIO
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,24 +15,27 @@ from IPython import get_ipython
 from matplotlib.figure import Figure
 from PIL import Image
 
+from swarmlab.explorer.blanks import Blanks
 from swarmlab.explorer.canvas import Canvas
 from swarmlab.explorer.controls import Player
 from swarmlab.plot.style import ACCENT, STYLE
 from swarmlab.progress import unattended
 
 _DPI = 100
+_SENDING_SECONDS = 0.008
 _CONTROL_WIDTH = "292px"
 # A narrower readout leaves more of a slider to drag.
 _CSS = "<style>.swarmlab-explorer .widget-readout {min-width: 46px !important}</style>"
 
 
-class _Figure(Figure):
-    """A figure that shows itself in Jupyter without pyplot."""
+# Kernels may answer widgets on another thread, and matplotlib's settings are global.
+_DRAWING = RLock()
 
-    def _repr_png_(self) -> bytes:
-        png = BytesIO()
-        self.savefig(png, format="png")
-        return png.getvalue()
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with _DRAWING, mpl.rc_context(STYLE):
+        yield
 
 
 class Explorer(widgets.VBox):
@@ -83,6 +88,7 @@ class Explorer(widgets.VBox):
         self._players = {n: c for n, c in self.controls.items() if isinstance(c, Player)}
         self._defaults = self.settings
         self._size = size
+        self._blanks = Blanks(size, _DPI)
         self._canvas = Canvas(round(size[0] * _DPI), round(size[1] * _DPI), _DPI)
         self._computed: tuple[dict[str, Any], Any] | None = None
         self._name = "explorer"
@@ -126,7 +132,7 @@ class Explorer(widgets.VBox):
         if unknown := settings.keys() - self.controls.keys():
             raise TypeError(f"no control is named {min(unknown)!r}; use {', '.join(self.controls)}")
         inputs, view = self._split(self.settings | settings)
-        with mpl.rc_context(STYLE):
+        with _styled():
             return self._drawn(self._result(inputs), view)
 
     def reset(self) -> None:
@@ -169,12 +175,10 @@ class Explorer(widgets.VBox):
         return self._computed[1]
 
     def _drawn(self, result: Any, view: dict[str, Any]) -> Figure:
-        figure = _Figure(figsize=self._size, dpi=_DPI)
-        self.draw(figure, result, **view)
-        return figure
+        return self._blanks.drawn(lambda figure: self.draw(figure, result, **view))
 
     def _picture(self, result: Any, view: dict[str, Any]) -> Image.Image:
-        with mpl.rc_context(STYLE):
+        with _styled():
             return self._canvas.render(self._drawn(result, view))
 
     @contextmanager
@@ -212,6 +216,12 @@ class Explorer(widgets.VBox):
         self.image.value = png.getvalue()
         self.image.layout.visibility = None
         self._say_call()
+        with suppress(RuntimeError):  # outside a kernel there is no loop, and no time to spare
+            asyncio.get_running_loop().call_later(_SENDING_SECONDS, self._prepare)
+
+    def _prepare(self) -> None:
+        with _styled():
+            self._blanks.prepare()
 
     def _say(self, html: str) -> None:
         self.status.value = (

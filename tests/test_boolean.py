@@ -57,6 +57,11 @@ def test_finds_exactly_the_planted_factors(make, settings, seed):
     assert match_factors(fit(planted.data, seed=seed).components_, planted.components).perfect
 
 
+def test_a_small_factor_survives_among_very_many_noisy_columns():
+    planted = make_factors(200, 30_000, 2, size=60, p=0.2, flip=0.02, random_state=0)
+    assert match_factors(fit(planted.data).components_, planted.components).perfect
+
+
 def test_most_bars_survive_35_percent_flips():
     bars = make_bars(flip=0.35, random_state=0)
     found = fit(bars.data).components_

@@ -238,11 +238,11 @@ def choose_columns(cover: Cover, slots: np.ndarray) -> None:
 
 
 @kernel
-def _background(cover: Cover) -> tuple[float, float]:
-    """The mean of the uncovered cells, and for how many cells it counts in a column's own rate.
+def _background(cover: Cover) -> tuple[float, float, float]:
+    """A beta prior for the columns' background rates, from how much more they differ than chance.
 
-    The second is the strength of a beta prior, from how much more the columns differ than
-    chance would make them.
+    Returns its mean, its strength in cells, and the nats that a rate for each column would then
+    save by fitting chance alone.
     """
     ones = 0
     cells = 0
@@ -256,7 +256,9 @@ def _background(cover: Cover) -> tuple[float, float]:
     mean = (ones + 0.5) / (cells + 1)
     chi_square = (squares - ones * ones / max(cells, 1)) / (mean * (1 - mean))
     excess = max(chi_square - len(cover.ones), 1e-3)
-    return mean, max(cells / excess - 1, 1.0)
+    strength = max(cells / excess - 1, 1.0)
+    own_weight = cells / (cells + len(cover.ones) * strength)
+    return mean, strength, len(cover.ones) * own_weight * (1 - own_weight / 2)
 
 
 @kernel
@@ -269,7 +271,7 @@ def measure(cover: Cover) -> float:
             wrong += cover.n_ones[column] - cover.hits[column] + cover.misses[column]
         return float(wrong)
 
-    mean, strength = _background(cover)
+    mean, strength, overfit = _background(cover)
     ceiling = max(cover.ceiling, min(mean, 0.95))
     misses = 0
     exposed = 0.0
@@ -283,7 +285,7 @@ def measure(cover: Cover) -> float:
     least = min((1 - failure * (1 - mean)) ** 2, 0.5)
     cover.penalty[1] = min(cover.penalty[0] * (1 - least) / least, 100 * NAT)
 
-    length = -misses * math.log(failure)
+    length = overfit - misses * math.log(failure)
     for column in range(n_columns):
         rate = _column_rate(cover, column, mean, strength, ceiling)
         log_rate = math.log(rate)

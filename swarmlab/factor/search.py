@@ -208,7 +208,8 @@ class Search:
         ones = cover.ones[columns] & ~cover.covered[columns]
         unknown = ~(ones | (cover.zeros[columns] & ~cover.covered[columns]))
         unknown[:, -1] &= np.uint64(2 ** ((cover.n_rows - 1) % 64 + 1) - 1)
-        network = Network(ones, unknown, cover.n_rows, 2, min(200, n_neurons // 2), self.rng)
+        max_size = min(max(200, n_neurons // 6), n_neurons // 2)
+        network = Network(ones, unknown, cover.n_rows, 2, max_size, self.rng)
         if lenient:
             network.drop_chance_tests()
         trials = network.search(greedy=True, patience=10)

@@ -23,7 +23,8 @@ _NARROW = 500  # columns
 def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: float) -> Search:
     """Propose, refine and select factors, in rounds, until the description stops shrinking."""
     search = Search(bits, rng)
-    budget = effort * _affordable_moves(bits) / 2
+    # More rows make a move dearer but the search no easier, so past some they stop counting.
+    budget = effort * _affordable_moves(min(bits.shape[0], 20_000), bits.n_columns) / 2
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
             for _ in range(_MAX_RECALLS):
@@ -58,7 +59,7 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
 
 def fewest_errors(bits: BitMatrix, k: int, rng: np.random.Generator, effort: float) -> Search:
     """Anneal from two very different starts, then go on with the better one."""
-    affordable = _affordable_moves(bits) * max(1, min(k / 10, 5))
+    affordable = _affordable_moves(*bits.shape) * max(1, min(k / 10, 5))
     n_moves = effort * min(max(affordable, 4 * k), 10_000 * k)
     searches = [_strongest_factors(bits, k, rng, effort / 4)]
     with progress_bar(n_moves, "Reducing errors", unit=" moves") as bar:
@@ -124,9 +125,9 @@ def _progressed(search: Search, cost: float, n_factors: int) -> bool:
     return search.cost < cost - least
 
 
-def _affordable_moves(bits: BitMatrix) -> float:
+def _affordable_moves(n_rows: int, n_columns: int) -> float:
     """Roughly how many moves take a second: each reads the table a few times."""
-    return 3e7 / (bits.T.ones.size + 8 * bits.n_columns + 300)
+    return 3e7 / ((math.ceil(n_rows / 64) + 8) * n_columns + 300)
 
 
 def _add_proposals(search: Search, limit: int, *, lenient: bool = False) -> bool:

@@ -17,7 +17,7 @@ dependencies:
   - nbclient>=0.10
   - nbconvert>=7.16
   - nbformat>=5.10
-  - numba>=0.68
+  - numba>=0.68,<0.69
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2

@@ -1,4 +1,4 @@
-"""One progress bar for every long job."""
+"""What long jobs share: one progress bar, and the warning that one was cut short."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 _DELAY_SECONDS = 2
+
+
+class Interrupted(UserWarning):
+    """Ctrl-C ended a job early, and it returned what it had."""
 
 
 def _kernel() -> Any:

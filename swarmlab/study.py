@@ -1,6 +1,7 @@
 """Seeded trials over a grid of settings, with binomial intervals."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
@@ -12,7 +13,7 @@ import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-from swarmlab.progress import progress_bar
+from swarmlab.progress import Interrupted, progress_bar
 
 Settings = Mapping[str, Any]
 Grid = Mapping[str, Iterable[Any]] | Iterable[Settings]
@@ -81,7 +82,10 @@ def run_study(
         for start in range(0, len(jobs), size)
     )
     rows = []
-    with progress_bar(len(jobs), "study", unit="trial", show=progress) as bar:
+    with (
+        progress_bar(len(jobs), "study", unit="trial", show=progress) as bar,
+        warnings.catch_warnings(action="error", category=Interrupted),
+    ):
         for batch in Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)(batches):
             rows += batch
             bar.update(len(batch))
@@ -159,6 +163,8 @@ def _run_trial(
 ) -> dict[str, Any]:
     try:
         result = trial(seed=seed, **settings)
+    except Interrupted:  # half a trial is no measurement
+        raise KeyboardInterrupt from None
     except Exception as error:
         call = ", ".join(f"{name}={value!r}" for name, value in {**settings, "seed": seed}.items())
         raise TrialError(f"trial {number} ({call}) raised {error!r}") from error

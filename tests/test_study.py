@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 
+from swarmlab.pso import minimize
 from swarmlab.study import TrialError, binomial_interval, run_study, summarize
 
 GRID = {"bias": [0.2, 0.7], "label": ["a", None]}
@@ -49,6 +50,14 @@ def test_a_failing_trial_names_its_settings_and_seed(n_jobs):
     seed = run_study(lambda seed: 0, n_trials=1)["seed"][0]
     with pytest.raises(TrialError, match=rf"size=0, seed={seed}\) raised ZeroDivisionError"):
         run_study(lambda seed, size: 1 / size, {"size": [1, 0]}, 1, n_jobs=n_jobs)
+
+
+def test_ctrl_c_inside_minimize_stops_the_study():
+    def interrupted(x):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_study(lambda seed: minimize(interrupted, [(0, 1)], rng=seed).fun, n_trials=3)
 
 
 def test_the_interval_is_wilsons():

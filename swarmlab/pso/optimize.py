@@ -11,7 +11,7 @@ from numba.extending import is_jitted
 from numpy import ndarray
 from scipy.optimize import OptimizeResult
 
-from swarmlab.progress import progress_bar
+from swarmlab.progress import Interrupted, progress_bar
 from swarmlab.pso.checks import check_number, check_whole
 from swarmlab.pso.compiled import compiled_run
 from swarmlab.pso.methods import Method
@@ -257,5 +257,5 @@ def minimize(
             if run and perf_counter() < watch.started + 1:
                 raise  # next to nothing is lost, and the user means to stop a loop of such runs
             swarm._stop(INTERRUPTED)
-            warnings.warn("interrupted: returning the best point so far", stacklevel=2)
+            warnings.warn("interrupted: returning the best point so far", Interrupted, stacklevel=2)
     return swarm.result

@@ -28,9 +28,12 @@ class Case:
 
 
 def best_time(job: Job, seconds: float = 1.0) -> tuple[float, Any]:
-    """The shortest of as many runs as fit in `seconds` (at least one), and the last result."""
+    """The shortest time of a job, and its result.
+
+    It runs for `seconds` in all, and at least five times unless that takes six times as long.
+    """
     times: list[float] = []
-    while sum(times) < seconds and len(times) < 200:
+    while sum(times) < (6 if len(times) < 5 else 1) * seconds and len(times) < 200:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)

@@ -71,11 +71,13 @@ def _recruit(
 ) -> None:
     """Put the first inactive neuron whose `drive` equals `value` at `place` among the members."""
     active = activity.active
-    neuron = 0
-    while drive[neuron] != value or active[neuron]:
-        neuron += 1
-    activity.members[place] = neuron
-    _switch(couplings, activity, neuron, _ON)
+    wanted = np.int32(value)
+    first = none = np.int32(len(active))
+    for i in range(len(active)):  # with no early exit, this is vectorised
+        fits = (drive[i] == wanted) & ~active[i]
+        first = min(first, np.int32(i) if fits else none)
+    activity.members[place] = first
+    _switch(couplings, activity, activity.members[place], _ON)
 
 
 @njit(cache=True)

@@ -145,8 +145,7 @@ class Network:
         """Trials from single neurons, the most strongly coupled first."""
         shift = max(0, self.peak.bit_length() - 10)
         promise = dynamics.promise(self.couplings, np.arange(self.n_neurons), shift)
-        while promise.max() > 0:
-            neuron = promise.argmax()
+        while promise[neuron := promise.argmax()] > 0:
             trial = self._recall(np.array([neuron]), greedy=True, decide=True)
             yield trial
             if trial.accepted:

@@ -10,6 +10,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from swarmlab.explorer.canvas import SteadyLayout
+
 _Request = tuple[str, tuple[Any, ...], dict[str, Any]]
 
 
@@ -43,7 +45,7 @@ class Blanks:
     """Hands out figures of one size to a drawing function."""
 
     def __init__(self, size: tuple[float, float], dpi: float) -> None:
-        self._new = lambda: Blank(figsize=size, dpi=dpi)
+        self._new = lambda: Blank(figsize=size, dpi=dpi, layout=SteadyLayout())
         self._request: _Request | None = None
         self._spare: Blank | None = None
 

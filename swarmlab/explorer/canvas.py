@@ -4,6 +4,8 @@ Most of matplotlib's time goes into layout, ticks and axis labels, which seldom 
 slider moves. They are worked out once and reused for as long as the next figure would repeat them.
 """
 
+from functools import lru_cache
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,57 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.image import AxesImage
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.transforms import Bbox
 from PIL import Image
+
+
+class SteadyLayout(ConstrainedLayoutEngine):
+    """Gives a bare image its whole panel, so that the layout holds when its shape changes."""
+
+    def execute(self, fig: Figure) -> Any:
+        aspects = {ax: ax.get_aspect() for ax in fig.axes if not ax.axison}
+        for ax in aspects:
+            ax.set_aspect("auto")
+        grids = super().execute(fig)
+        for ax, aspect in aspects.items():
+            ax.set_aspect(aspect)
+        return grids
+
+
+@lru_cache(maxsize=256)
+def _stamp(
+    text: str, font: FontProperties, colour: Any, dpi: float, across: float, down: float
+) -> tuple[np.ndarray, int]:
+    """A line of text as pixels, bottom row first, and the margin left of and below its start."""
+    margin = ceil(font.get_size_in_points() * dpi / 72)
+    width = RendererAgg(1, 1, dpi).get_text_width_height_descent(text, font, False)[0]
+    renderer = RendererAgg(ceil(width) + 2 * margin, 3 * margin, dpi)
+    context = renderer.new_gc()
+    context.set_foreground(colour)
+    renderer.draw_text(context, margin + across, 2 * margin + down, text, font, 0)
+    return np.asarray(renderer.buffer_rgba())[::-1].copy(), margin
+
+
+class _Renderer(RendererAgg):
+    """Rasterises each line of plain text once, since titles seldom change."""
+
+    def draw_text(
+        self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *rest: Any, **more: Any
+    ) -> None:
+        if angle or rest or more.get("ismath") or gc.get_rgb()[3] < 1:
+            return super().draw_text(gc, x, y, s, prop, angle, *rest, **more)
+        pixels, margin = _stamp(s, prop.copy(), gc.get_rgb(), self.dpi, x % 1, y % 1)
+        self.draw_image(gc, x // 1 - margin, self.height - y // 1 - margin, pixels)
 
 
 class Canvas:
     """Turns figures of one size into images."""
 
     def __init__(self, width: int, height: int, dpi: float) -> None:
-        self._renderer = RendererAgg(width, height, dpi)
+        self._renderer = _Renderer(width, height, dpi)
         self._layout_key: Any = None
         self._positions: list[Bbox] = []
         self._frame_key: Any = None
@@ -125,7 +168,7 @@ def _ticks(axis: Axis) -> tuple[list[str], tuple[Any, ...]]:
 def _outline(ax: Axes) -> tuple[Any, ...]:
     """What decides how much room a panel needs."""
     titles = [ax.get_title(loc=side) for side in ("left", "center", "right")]
-    shape = None if ax.get_aspect() == "auto" else round(ax.get_data_ratio(), 2)
+    shape = round(ax.get_data_ratio(), 2) if ax.axison and ax.get_aspect() != "auto" else None
     return (
         ax.get_position(original=True).bounds,
         ax.axison,

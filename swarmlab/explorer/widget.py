@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from html import escape
 from io import BytesIO
 from pathlib import Path
-from threading import RLock
+from threading import RLock, Timer
 from typing import Any
 
 import ipywidgets as widgets
@@ -22,6 +22,7 @@ from swarmlab.plot.style import ACCENT, STYLE
 from swarmlab.progress import unattended
 
 _DPI = 100
+_NOTICEABLE_SECONDS = 0.1
 _SENDING_SECONDS = 0.008
 _CONTROL_WIDTH = "292px"
 # A narrower readout leaves more of a slider to drag.
@@ -190,6 +191,17 @@ class Explorer(widgets.VBox):
         finally:
             self._holding = False
 
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        """Say so if the work lasts long enough to notice."""
+        timer = Timer(_NOTICEABLE_SECONDS, self._say, ["<b>Computing…</b>"])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
     def _changed(self, _: Any = None) -> None:
         if not self._holding:
             self._refresh(strict=unattended())
@@ -197,10 +209,9 @@ class Explorer(widgets.VBox):
     def _refresh(self, strict: bool) -> None:
         """Bring the picture up to date. An error is shown in its place, and raised if `strict`."""
         inputs, _ = self._split(self.settings)
-        if self._computed is None or self._computed[0] != inputs:
-            self._say("<b>Computing…</b>")
         try:
-            result = self._result(inputs)
+            with self._busy():
+                result = self._result(inputs)
             with self._hold():
                 for player in self._players.values():
                     player.fit(result)

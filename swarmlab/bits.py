@@ -57,13 +57,6 @@ class BitMatrix:
             return self.observed
         return pack(np.ones((1, self.n_columns), bool)).repeat(len(self.ones), axis=0)
 
-    def to_array(self, dtype: Any = np.float64) -> NDArray[np.floating]:
-        """A dense copy, with NaN in the missing cells."""
-        values = unpack(self.ones, self.n_columns).astype(dtype)
-        if self.observed is not None:
-            values[~unpack(self.observed, self.n_columns)] = np.nan
-        return values
-
 
 def as_bits(X: Any) -> BitMatrix:
     """Check that `X` is a table of 0, 1 and missing cells, and pack it.

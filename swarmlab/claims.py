@@ -109,7 +109,8 @@ class Scorecard:
     """Judged claims, which show as a table in a notebook."""
 
     def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        self.rows = [dict(row) for row in rows]
+        papers = list(PAPERS.values())
+        self.rows = sorted(map(dict, rows), key=lambda row: papers.index(row["paper"]))
 
     @classmethod
     def read(cls, path: str | Path | None = None) -> "Scorecard":
@@ -143,7 +144,8 @@ class Scorecard:
                 claim = f'<a href="{escape(link.format(row["notebook"]))}">{claim}</a>'
             paint = f"background:{_COLOURS[row['verdict']]};color:#000;white-space:nowrap"
             lines.append(
-                f"<tr><td {left}>{claim}</td><td {left}>{published}</td><td {left}>{measured}</td>"
+                f"<tr><td {left}>{claim}</td><td {left}>{published}</td>"
+                f'<td style="text-align:left;min-width:14em">{measured}</td>'
                 f'<td style="text-align:left;{paint}">{row["verdict"]}</td></tr>'
             )
         return "\n".join([*lines, "</table>"])
@@ -160,13 +162,17 @@ class Scorecard:
 
 def _in_words(row: Mapping[str, Any]) -> tuple[str, str, str]:
     """A row's claim, published value and measurement, for reading."""
-    claim = next(c for c in published_claims(row["notebook"]).values() if c.claim == row["claim"])
+    listed = {claim.claim: claim for claim in published_claims(row["notebook"]).values()}
+    # A claims.csv from another version may word a claim differently.
+    unknown = "not measured" if row["measured"] is None else None
+    as_stored = Claim(row["paper"], row["claim"], value=row["published"], unknown=unknown)
+    claim = listed.get(row["claim"], as_stored)
     published = claim.published if claim.rate is None else f"{claim.rate:.1%}"
     if claim.unknown:
         return claim.claim, published, claim.unknown
     style = ".4g" if claim.value else ".0%" if claim.rate is None else ".1%"
     measured, low, high = (format(row[name], style) for name in ("measured", "low", "high"))
-    if published == "holds":
+    if published == "holds" and not claim.value:
         measured += " of seeds"
     return claim.claim, published, measured if low == high else f"{measured} [{low}, {high}]"
 

@@ -30,14 +30,19 @@ FORMS = {
 }
 
 
+def dense(bits):
+    observed = unpack(bits.observed_words(), bits.n_columns)
+    return np.where(observed, unpack(bits.ones, bits.n_columns), np.nan)
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("shape", [(1, 1), (64, 3), (70, 129)])
 def test_every_form_gives_the_same_table(form, missing, shape):
     X = np.random.default_rng(0).choice([0, 1, np.nan], shape, p=[0.6 - missing, 0.4, missing])
     bits = as_bits(FORMS[form](X))
-    assert_array_equal(bits.to_array(), X)
-    assert_array_equal(bits.T.to_array(), X.T)
+    assert_array_equal(dense(bits), X)
+    assert_array_equal(dense(bits.T), X.T)
     assert_array_equal(count(bits.ones), (X == 1).sum(axis=1))
     assert (bits.observed is None) == (not np.isnan(X).any())
 
@@ -45,7 +50,7 @@ def test_every_form_gives_the_same_table(form, missing, shape):
 def test_a_gap_in_a_late_chunk_leaves_the_other_rows_observed():
     X = np.ones((3000, 200))
     X[1500, 7] = np.nan
-    assert_array_equal(as_bits(X).to_array(), X)
+    assert_array_equal(dense(as_bits(X)), X)
 
 
 @pytest.mark.parametrize("form", ["array", "fortran", "frame", "mixed", "sparse frame", "csc"])

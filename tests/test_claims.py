@@ -2,7 +2,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from swarmlab.claims import Claim, published_claims
+from swarmlab.claims import Claim, Scorecard, published_claims
 from swarmlab.reports import catalogue, pages
 from swarmlab.reports.execute import Run, execute, with_parameters
 
@@ -51,6 +51,12 @@ def test_printed_numbers(printed, values, verdict):
 def test_outcomes_must_be_true_or_false(values):
     with pytest.raises((TypeError, ValueError), match="outcomes"):
         Claim("snasel", "It holds").judge(values)
+
+
+def test_a_stored_scorecard_opens_after_its_claims_are_reworded(tmp_path):
+    table = Scorecard.read().table
+    table.assign(claim="Earlier: " + table["claim"]).to_csv(tmp_path / "claims.csv", index=False)
+    assert Scorecard.read(tmp_path / "claims.csv").html().count("Earlier: ") == len(table)
 
 
 def test_breaking_a_method_changes_its_verdict():

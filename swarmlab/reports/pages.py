@@ -12,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from swarmlab import claims
-from swarmlab.reports import catalogue
+from swarmlab.reports import catalogue, findings
 from swarmlab.reports.execute import outputs
 from swarmlab.reports.prose import prose
 
@@ -46,5 +46,8 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 def write_notebook_page(path: Path, notebook: NotebookNode, *, siblings: bool = False) -> None:
     """An executed notebook with its verdicts first and its code folded away."""
-    card = scorecard(notebook)
-    write_page(path, "notebook.html", notebook=notebook, card=card, siblings=siblings)
+    # A template words its findings as it runs, but a story's conclusions are written out.
+    is_story = not any(outputs(notebook, findings.MIME_TYPE))
+    retold = is_story and catalogue.tagged(notebook, "injected-parameters")
+    values = {"card": scorecard(notebook), "retold": retold, "siblings": siblings}
+    write_page(path, "notebook.html", notebook=notebook, **values)

@@ -1,5 +1,6 @@
 """What a notebook shows, and saves when it is given a folder."""
 
+import warnings
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -30,20 +31,30 @@ class Output:
 
         The caption is its alternative text, and stands below it in galleries and reports.
         """
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")  # every copy gets the layout just worked out
-        save = partial(figure.savefig, bbox_inches=figure.get_tightbbox().padded(0.06))
-        png = BytesIO()
-        save(png, format="png")
+        with warnings.catch_warnings(record=True) as caught:
+            png = self._render(figure, name)
         plt.close(figure)
-        if self.folder:
-            save(self.folder / f"{name}.png", dpi=200)
-            save(self.folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None})
+        others = [warning for warning in caught if "missing from font" not in str(warning.message)]
+        if len(others) < len(caught):
+            caption += " A box stands for a character that the font lacks."
+        for warning in others:
+            warnings.warn(warning.message, stacklevel=2)
         display(
-            {"image/png": png.getvalue(), "text/plain": f"<Figure {name}>"},
+            {"image/png": png, "text/plain": f"<Figure {name}>"},
             metadata={"image/png": {"alt": caption}, "swarmlab": {"figure": name}},
             raw=True,
         )
+
+    def _render(self, figure: Figure, name: str) -> bytes:
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # every copy gets the layout just worked out
+        save = partial(figure.savefig, bbox_inches=figure.get_tightbbox().padded(0.06))
+        if self.folder:
+            save(self.folder / f"{name}.png", dpi=200)
+            save(self.folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None})
+        png = BytesIO()
+        save(png, format="png")
+        return png.getvalue()
 
     def table(self, table: pd.DataFrame, name: str, *, index: bool = False) -> None:
         """Save a table as ``name.csv``, with text that no spreadsheet will run as a formula."""

@@ -19,7 +19,7 @@ from swarmlab.reports.objective import Objective, read_space
 from swarmlab.resources import NOTEBOOKS
 from tests.browser import SWARMLAB, chromium_page
 
-NAMES = ["=1+1", "<script>x</script>", r"$\bad$", "_low_", "[a](b)", "*é*"]
+NAMES = ["=1+1", "<script>x</script>", r"$\bad$", "_low_", "[a](b)", "*é* 牛"]
 QUICK = ["-p", "max_evals", "300", "-p", "n_runs", "3", "-p", "slice_points", "9"]
 
 
@@ -59,6 +59,7 @@ def test_the_page_is_whole_offline_and_labels_stay_text(survey, needs_browser):
         text = page.inner_text("body")
     assert all(name in text for name in NAMES)
     assert "import" not in text
+    assert "Warning" not in text
     assert text.index("2 factors") < text.index("The data")
     assert hashlib.sha256((folder / "mon été.csv").read_bytes()).hexdigest() in text
 

@@ -1,9 +1,7 @@
 """Seeded trials over a grid of settings, with binomial intervals."""
 
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -11,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import ThreadpoolController
 
 from swarmlab.progress import Interrupted, progress_bar
+from swarmlab.threads import one_thread
 
 Settings = Mapping[str, Any]
 Grid = Mapping[str, Iterable[Any]] | Iterable[Settings]
@@ -144,17 +142,10 @@ def _grid_points(grid: Grid | None) -> list[Settings]:
     return points
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
-    """Finding the pools takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()
-
-
 def _run_batch(
     trial: Callable[..., Any], jobs: Sequence[tuple[Settings, int, int]]
 ) -> list[dict[str, Any]]:
-    # BLAS rounds differently on more threads, which would tie results to the number of workers.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():  # or the results would depend on the number of workers
         return [_run_trial(trial, *job) for job in jobs]
 
 

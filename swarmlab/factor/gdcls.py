@@ -11,6 +11,7 @@ from scipy import sparse
 from swarmlab.bits import BitMatrix, count, unpack
 from swarmlab.factor.linear import LinearDecomposition
 from swarmlab.progress import progress_bar
+from swarmlab.threads import one_thread
 
 # Keeps divisions defined, and decaying entries out of the slow subnormal range.
 _FLOOR = 1e-12
@@ -66,6 +67,7 @@ class GDCLS(LinearDecomposition):
         self.tol = tol
         self.random_state = random_state
 
+    @one_thread()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Factorise a binary array, DataFrame or sparse matrix with no missing cells."""
         if not 0 < self.alpha < np.inf:
@@ -94,6 +96,7 @@ class GDCLS(LinearDecomposition):
         self.reconstruction_err_ = float(np.sqrt(max(error, 0.0)))
         return self
 
+    @one_thread()
     def transform(self, X: Any) -> np.ndarray:
         """The non-negative scores of each row."""
         data_times = _multiplier(self._input(X, fitting=False))

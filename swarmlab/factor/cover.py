@@ -15,6 +15,7 @@ import numpy as np
 from numba import njit
 
 from swarmlab.bits import popcount
+from swarmlab.splitmix import ahead, scramble
 
 NAT = 256  # weights are whole numbers, in 256ths of a nat
 # Without a cap, a table with no stray ones would make a single 1 worth covering a 0 for.
@@ -54,11 +55,8 @@ class Cover(NamedTuple):
 @kernel
 def random_word(cover: Cover) -> np.uint64:
     """64 random bits (SplitMix64)."""
-    cover.seed[0] += np.uint64(0x9E3779B97F4A7C15)
-    word = cover.seed[0]
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
+    cover.seed[0] = ahead(cover.seed[0], 1)
+    return scramble(cover.seed[0])
 
 
 @kernel

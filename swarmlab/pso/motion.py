@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from swarmlab.pso.draws import ahead, below, halves, normal, random_word, scramble, uniform
+from swarmlab.pso.draws import below, halves, normal, random_word, uniform
 from swarmlab.pso.state import (
     BIT,
     FREE,
@@ -21,6 +21,7 @@ from swarmlab.pso.state import (
     State,
     inlined,
 )
+from swarmlab.splitmix import ahead, scramble
 
 
 @inlined

@@ -55,7 +55,14 @@ class BitMatrix:
         """`observed`, written out in full even when nothing is missing."""
         if self.observed is not None:
             return self.observed
-        return pack(np.ones((1, self.n_columns), bool)).repeat(len(self.ones), axis=0)
+        return self._full_row().repeat(len(self.ones), axis=0)
+
+    def missing_words(self) -> Words:
+        """The cells that are missing, packed by row."""
+        return self.observed_words() ^ self._full_row()
+
+    def _full_row(self) -> Words:
+        return pack(np.ones((1, self.n_columns), bool))
 
 
 def as_bits(X: Any) -> BitMatrix:

@@ -173,9 +173,7 @@ def _assign(bits: BitMatrix, clusters: np.ndarray) -> NDArray[np.intp]:
     rise = np.diff(n_log_n)
     if_zero = np.ascontiguousarray(rise[observed] - rise[observed - ones])
     if_one = np.ascontiguousarray(rise[observed] - rise[ones])
-    missing = bits.ones[:, :0].copy()
-    if bits.observed is not None:
-        missing = bits.observed ^ BitMatrix(bits.ones[:1], None, bits.n_columns).observed_words()
+    missing = bits.ones[:, :0].copy() if bits.observed is None else bits.missing_words()
     return order[_nearest(bits.ones, missing, if_zero.sum(axis=0), if_one - if_zero, -if_zero)]
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_scalar
 
-from swarmlab.bits import BitMatrix, pack
+from swarmlab.bits import BitMatrix
 from swarmlab.factor.base import BooleanDecomposition
 from swarmlab.factor.network import Network, Trajectory
 from swarmlab.factor.search import MAX_FACTORS, Search
@@ -115,7 +115,7 @@ class NBFA(BooleanDecomposition):
                 stacklevel=3,
             )
             return []
-        unknown = bits.T.observed_words() ^ pack(np.ones((1, n_rows), bool))
+        unknown = bits.T.missing_words()
         network = Network(bits.T.ones, unknown, n_rows, self.min_size, max_size, rng)
         patience = self.patience or _PATIENCE[self.dynamics]
         trials = []

@@ -69,6 +69,13 @@ def test_most_bars_survive_35_percent_flips():
     assert match_factors(found, bars.components, min_jaccard=0.85).perfect
 
 
+def test_crowded_noisy_rows_are_scored_as_well_as_by_their_true_bars():
+    bars = make_bars(p=40 / 64, flip=0.1, random_state=0)
+    wrong = (reconstruct(fit(bars.data), bars.data) != bars.data).sum(axis=1)
+    flipped = (bars.scores @ bars.components != bars.data).sum(axis=1)
+    assert (wrong <= flipped + 5).all()
+
+
 def test_missing_cells_are_unobserved_and_predicted():
     bars = make_bars(random_state=0)
     X = hide_cells(bars.data, 0.3, random_state=0)

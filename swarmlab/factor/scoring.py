@@ -1,5 +1,6 @@
 """Which factors a row uses: the scorer that both Boolean estimators share."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Weights(NamedTuple):
     penalty: int
     prior: NDArray[np.int64]  # by factor
     patience: int  # flips without improvement before a row's search ends
+    noise: float  # the share of covered cells that are 0
 
 
 class _Lists(NamedTuple):
@@ -93,23 +95,31 @@ def _flip(factor: int, columns_of: _Lists, factors_of: _Lists, row: _Row) -> Non
 
 @kernel
 def _search(
-    columns_of: _Lists, factors_of: _Lists, patience: int, ideal: int, row: _Row, best: np.ndarray
+    columns_of: _Lists,
+    factors_of: _Lists,
+    weights: Weights,
+    ideal: int,
+    row: _Row,
+    best: np.ndarray,
 ) -> None:
     """Make the best flip again and again, even at a loss, but not one made just before.
 
-    The start is the factors that cover no 0, so an exact fit is never missed.
+    The start is the factors that cover no more zeros than noise explains. So without noise an
+    exact fit is never missed, and a nearly full row does not go to whichever factors come first.
     """
     _, _, active, gains, frozen_until, zeros = row
     total = 0
     for factor in range(len(gains)):
-        if zeros[factor] == 0 and gains[factor] > 0:
+        size = columns_of.starts[factor + 1] - columns_of.starts[factor]
+        expected = weights.noise * size
+        if zeros[factor] <= expected + math.sqrt(expected) and gains[factor] > 0:
             total += gains[factor]
             _flip(factor, columns_of, factors_of, row)
             best[factor] = True
     record = total
     record_step = 0
     step = 0
-    while step - record_step < patience and record < ideal:
+    while step - record_step < weights.patience and record < ideal:
         step += 1
         choice = 0
         largest = _NEVER
@@ -143,7 +153,7 @@ def _score_rows(
 ) -> None:
     """Each row starts as if all its cells were 0, and only the others are visited."""
     values, depth, active, gains, frozen_until, zeros = row
-    reward, penalty, prior, patience = weights
+    reward, penalty, prior, _, _ = weights
     for i in range(len(ones)):
         ideal = 0  # what the row would earn with no cell wrong
         for factor in range(len(gains)):
@@ -165,7 +175,7 @@ def _score_rows(
                     gains[factors_of.items[link]] += value + penalty
                     zeros[factors_of.items[link]] -= 1
                 word &= word - np.uint64(1)
-        _search(columns_of, factors_of, patience, ideal, row, scores[i])
+        _search(columns_of, factors_of, weights, ideal, row, scores[i])
         for j in range(len(values)):
             values[j] = -penalty
             depth[j] = 0

@@ -74,13 +74,14 @@ class Search:
         odds = (cover.uses + 1) / (cover.n_rows - cover.uses + 1)
         prior = np.rint(NAT * np.log(odds)).astype(np.int64)
         reward, penalty, patience = cover.reward.astype(np.int64), int(cover.penalty[0]), 8
+        noise = cover.misses.sum() / max((cover.hits + cover.misses).sum(), 1)
         if not cover.likelihood:
             # The priors only break ties: together they weigh less than one cell.
             prior = np.minimum(prior, -1)
             penalty = 1 - int(prior.sum())
-            reward, patience = np.full_like(reward, penalty), 30
-        order = np.arange(len(prior))
-        return Scorer(self.components, Weights(reward, penalty, prior, patience), order)
+            reward, patience, noise = np.full_like(reward, penalty), 30, 0.0
+        weights = Weights(reward, penalty, prior, patience, float(noise))
+        return Scorer(self.components, weights, np.arange(len(prior)))
 
     def own_cells(self) -> tuple[np.ndarray, np.ndarray]:
         """How many ones and how many zeros each factor covers."""

@@ -69,6 +69,11 @@ def test_most_bars_survive_35_percent_flips():
     assert match_factors(found, bars.components, min_jaccard=0.85).perfect
 
 
+def test_most_bars_are_exact_when_99_percent_of_the_cells_are_1():
+    bars = make_bars(p=58 / 64, random_state=0)
+    assert match_factors(fit(bars.data).components_, bars.components).recovered >= 40
+
+
 def test_crowded_noisy_rows_are_scored_as_well_as_by_their_true_bars():
     bars = make_bars(p=40 / 64, flip=0.1, random_state=0)
     wrong = (reconstruct(fit(bars.data), bars.data) != bars.data).sum(axis=1)

@@ -16,6 +16,7 @@ from swarmlab.factor.scoring import Scorer, Weights
 
 MAX_FACTORS = 1000
 _MAX_SWEEPS = 30
+_HOTTEST = 2.5  # much hotter, and the factors dissolve
 
 
 class Search:
@@ -166,21 +167,46 @@ class Search:
         """Keep the columns that a factor has in most of a run of Gibbs samples.
 
         In heavy noise the single best fit is biased: a wrong column attracts the rows that
-        then confirm it. Sampling stops early if it leaves the columns as they were.
+        then confirm it.
         """
         start = self.snapshot()
-        slots = np.flatnonzero(self.cover.sizes)
-        sampler = self.cover._replace(sampling=True)
-        votes = np.zeros_like(start.members, np.uint8)
-        for drawn in range(1, n_samples + 1):
+        votes, drawn = self._sample(np.ones(n_samples))
+        self.restore(start._replace(members=votes > drawn / 2))
+        self.rescore()
+
+    def melt(self, n_samples: int) -> None:
+        """Draw Gibbs samples while cooling, and keep the last if it refines to a better cover.
+
+        In a nearly full table each 0 locks a wrong column and the rows that avoid it in place,
+        in many factors at once. Heat loosens them all together.
+        """
+        cost, start = self.cost, self.snapshot()
+        self._sample(np.geomspace(_HOTTEST, 1, n_samples))
+        self.refine()
+        if self.cost > cost:
+            self.restore(start)
+
+    def _sample(self, temperatures: np.ndarray) -> tuple[np.ndarray, int]:
+        """Redraw every factor at each temperature, or just twice if that changes no column.
+
+        Returns how often each factor had each column, and in how many samples.
+        """
+        cover, start = self.cover, self.cover.members.T.copy()
+        slots = np.flatnonzero(cover.sizes)
+        votes = np.zeros_like(start, np.uint8)
+        for drawn, temperature in enumerate(temperatures, 1):
+            sampler = cover._replace(
+                sampling=True,
+                reward=(cover.reward / temperature).astype(np.int32),
+                penalty=(cover.penalty / temperature).astype(np.int32),
+            )
             for slot in slots:
                 kernels.choose_rows(sampler, slot, False)
             kernels.choose_columns(sampler, slots)
-            votes += self.cover.members.T
-            if drawn == 2 and np.array_equal(votes, 2 * start.members):
+            votes += cover.members.T
+            if drawn == 2 and np.array_equal(votes, 2 * start):
                 break
-        self.restore(start._replace(members=votes > drawn / 2))
-        self.rescore()
+        return votes, drawn
 
     def beats_independence(self) -> bool:
         """Whether any factor still pays when columns may be as dense as they like by themselves."""

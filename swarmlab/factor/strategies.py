@@ -25,6 +25,7 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
     search = Search(bits, rng)
     # More rows make a move dearer but the search no easier, so past some they stop counting.
     budget = effort * _affordable_moves(min(bits.shape[0], 20_000), bits.n_columns) / 2
+    melting = 10 * budget  # in factors redrawn, which are far cheaper than moves
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
             for _ in range(_MAX_RECALLS):
@@ -35,6 +36,10 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
                 search.prune()
                 break
             before = search.cost, search.n_factors
+            if search.n_factors and (n_samples := min(melting // search.n_factors, 60)) >= 10:
+                search.melt(int(n_samples))
+                if not _progressed(search, *before):
+                    melting = 0
             if bits.n_columns <= _NARROW:
                 # Weak factors may pay only together, once each explains the others' background.
                 _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)

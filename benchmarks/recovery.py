@@ -16,6 +16,7 @@ PROBLEMS = {
     "Bars, 30% flipped": partial(make_bars, flip=0.3),
     "Bars, 35% flipped": partial(make_bars, flip=0.35),
     "Bars, 200 images": partial(make_bars, 200),
+    "Bars, 58 of 64 in an image": partial(make_bars, p=58 / 64),
     "Bars, 30% of cells missing": make_bars,
     "40 factors of 5 to 80 columns": make_factors,
     "Pure noise": partial(make_bars, flip=0.5),

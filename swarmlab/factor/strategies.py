@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MAX_ROUNDS = 12
 _MAX_RECALLS = 4  # runs of the network in one round
 _STAGES = 8  # temperatures in one cooling
+_MIN_SAMPLES, _MAX_SAMPLES = 10, 60  # in one melt
 _NARROW = 500  # columns
 
 
@@ -25,7 +26,7 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
     search = Search(bits, rng)
     # More rows make a move dearer but the search no easier, so past some they stop counting.
     budget = effort * _affordable_moves(min(bits.shape[0], 20_000), bits.n_columns) / 2
-    melting = 10 * budget  # in factors redrawn, which are far cheaper than moves
+    n_draws = int(10 * budget)  # of a factor in one melt; a draw is far cheaper than a move
     with progress_bar(None, "Finding factors", unit=" steps") as bar:
         for _ in range(_MAX_ROUNDS):
             for _ in range(_MAX_RECALLS):
@@ -36,10 +37,8 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
                 search.prune()
                 break
             before = search.cost, search.n_factors
-            if search.n_factors and (n_samples := min(melting // search.n_factors, 60)) >= 10:
-                search.melt(int(n_samples))
-                if not _progressed(search, *before):
-                    melting = 0
+            if _melts_in_vain(search, n_draws):
+                n_draws = 0
             if bits.n_columns <= _NARROW:
                 # Weak factors may pay only together, once each explains the others' background.
                 _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)
@@ -146,6 +145,15 @@ def _add_proposals(search: Search, limit: int, *, lenient: bool = False) -> bool
         if search.cost > cost:
             search.restore(saved)
     return _progressed(search, cost, n_factors)
+
+
+def _melts_in_vain(search: Search, n_draws: int) -> bool:
+    """Melt the cover if `n_draws` give enough samples; say if it was melted without progress."""
+    cost, n_factors = search.cost, search.n_factors
+    if not n_factors or n_draws < _MIN_SAMPLES * n_factors:
+        return False
+    search.melt(min(n_draws // n_factors, _MAX_SAMPLES))
+    return not _progressed(search, cost, n_factors)
 
 
 def _explore(search: Search, budget: float) -> int:

@@ -6,7 +6,8 @@ from scipy.optimize import LinearConstraint, rosen
 from scipy.stats import ortho_group
 
 from swarmlab.pso import Adaptive, Binary, Choice, Integer, Real, Swarm, minimize, problems
-from swarmlab.pso.adaptive import covariance, grouping, state, update
+from swarmlab.pso.adaptive import covariance, state, step
+from swarmlab.pso.adaptive.grouping import Grouping
 
 
 def solved(problem, budget, trials, tolerance=1e-3):
@@ -183,7 +184,7 @@ def test_ranks_agree_with_numpy_and_put_the_younger_of_equals_first():
     particles, rankings = np.zeros(200, state.PARTICLE), np.zeros((2, 200), int)
     particles["score"], particles["age"] = rng.random(200), rng.permutation(200)
     particles["pbest_score"] = rng.integers(9, size=200)
-    update.rank(particles, rankings)
+    step.rank(particles, rankings)
     expected = np.lexsort([particles["age"], particles["pbest_score"]])
     np.testing.assert_array_equal(rankings, [expected, particles["score"].argsort()])
 
@@ -200,15 +201,11 @@ def test_ranks_agree_with_numpy_and_put_the_younger_of_equals_first():
     ],
 )
 def test_variables_are_grouped_apart_only_if_their_effects_add_up(f, expected):
-    variables, points = np.zeros(5, state.VARIABLE), np.empty((15, 5))
-    variables["dimension"] = variables["group"] = range(5)
-    variables["origin"], variables["moved"] = np.linspace(0.1, 0.5, 5), np.linspace(1, 3, 5)
-    for number, point in enumerate(points):
-        grouping.place_pair(variables, number, point)
-    scores = np.array([f(point) for point in points])
-    for first in 0, 4, 8, 12:
-        grouping.merge_groups(variables, first, scores[first : first + 4], f(variables["origin"]))
-    labels = variables["group"].tolist()
+    origin = np.linspace(0.1, 0.5, 5)
+    grouping = Grouping(origin, f(origin), np.arange(5), np.linspace(1, 3, 5))
+    while len(points := grouping.ask(4)):
+        grouping.tell([f(point) for point in points])
+    labels = grouping.labels.tolist()
     assert [labels.index(label) for label in labels] == expected
 
 

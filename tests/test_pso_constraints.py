@@ -44,13 +44,18 @@ def test_hock_schittkowski_71():
     assert result.fun == pytest.approx(17.0140173, abs=1e-3)
 
 
-def test_a_linear_programme_equals_linprog():
-    rng = np.random.default_rng(0)
-    costs, rows = rng.normal(size=6), rng.random((3, 6))
-    exact = optimize.linprog(costs, rows, np.full(3, 0.5), np.ones((1, 6)), [1], bounds=(0, 1))
-    constraints = [LinearConstraint(rows, ub=0.5), LinearConstraint(np.ones(6), 1, 1)]
-    result = minimize(costs.dot, [(0, 1)] * 6, constraints=constraints, max_evals=1500, rng=0)
-    assert result.fun == pytest.approx(exact.fun, abs=1e-3)
+def test_linear_programmes_equal_linprog():
+    errors, total = [], LinearConstraint(np.ones(6), 1, 1)
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        costs, rows = rng.normal(size=6), rng.random((3, 6))
+        limits = np.full(3, rows.mean(axis=1).max())
+        exact = optimize.linprog(costs, rows, limits, np.ones((1, 6)), [1], bounds=(0, 1))
+        constraints = [LinearConstraint(rows, ub=limits), total]
+        result = minimize(costs.dot, [(0, 1)] * 6, constraints=constraints, max_evals=1500, rng=0)
+        errors.append(abs(result.fun - exact.fun))
+    assert np.median(errors) < 1e-6
+    assert max(errors) < 1e-4
 
 
 def test_a_knapsack_equals_brute_force():

@@ -276,7 +276,7 @@ def test_memory_does_not_grow_with_iterations():
         return most
 
     peak(3000)
-    assert peak(12_000) < peak(3000) + 50_000
+    assert peak(24_000) < peak(6000) + 100_000  # under 6 bytes a step
 
 
 @pytest.mark.parametrize("batch", [False, True])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint, nnls
 
 from swarmlab._utils.checks import check_option
-from swarmlab.pso.space import REAL, Space
+from swarmlab.pso.space import Space
 
 _NEWTON_STEPS = 20
 _OVERSHOOT = 0.01  # a repair aims this share of the violation inside an inequality
@@ -93,8 +93,7 @@ class Constraints:
         self._rules = [_rule(constraint, space) for constraint in listed]
         self._space = space
         self._tolerance = tolerance
-        axes = space.axes
-        self._reals = np.flatnonzero((axes["kind"] == REAL) & (axes["low"] < axes["high"]))
+        self._reals = space.reals
         self._low, self._high = space.bounds[self._reals].T
         self._repairs = repair and len(self._reals) > 0
         # The bounds of all values in a row, known once the functions have been called.

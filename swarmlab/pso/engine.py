@@ -9,7 +9,6 @@ import numpy as np
 from swarmlab._utils.checks import check_number, check_whole
 from swarmlab.pso import ledger as accounts
 from swarmlab.pso.adaptive.method import Adaptive
-from swarmlab.pso.adaptive.sqp import Refined
 from swarmlab.pso.classic.methods import GBest
 from swarmlab.pso.constraints import Constraints
 from swarmlab.pso.endings import Enumeration, Reevaluation, reserve_for_noise
@@ -133,12 +132,6 @@ class Engine:
         self.search: Any = self.method(self.task)
         if not (hasattr(self.search, "ask") and hasattr(self.search, "tell")):
             raise TypeError(f"a method must give an object with ask and tell, got {self.search!r}")
-        if (
-            self.task.n_constraints
-            and isinstance(self.method, Adaptive)
-            and Refined.suits(self.task)
-        ):
-            self.search = Refined(self.search, self.task)
         if isinstance(self.search, CompiledSearch):
             self.task.ledger = with_room(self.ledger, len(self.search.state.positions))
 

@@ -19,7 +19,7 @@ from swarmlab.pso.protocol import Method, draw_seed
 from swarmlab.pso.running.bar import watching
 from swarmlab.pso.running.checkpoint import Checkpoint
 from swarmlab.pso.running.evaluation import Evaluator, count_workers
-from swarmlab.pso.running.loop import compiled_loop, ready_for_loop
+from swarmlab.pso.running.loop import Loop
 from swarmlab.pso.space import Space
 
 _SEARCH_TIME = 0.88  # the share of `max_time` after which a noisy run begins to re-evaluate
@@ -37,10 +37,10 @@ def _run(
     engine: Engine, evaluator: Evaluator, loop: Any, after_step: Callable, deadline: float
 ) -> None:
     """Go on until the run is over or the time is up. A compiled `loop` does all that it can."""
+    looped = False
     while True:
-        if loop and ready_for_loop(engine):
-            loop(deadline)
-            loop = None
+        if looped := not looped and loop and loop.ready:
+            loop.run(deadline)
         elif not engine.propose():
             return
         elif evaluator.evaluate(engine, deadline) and engine.absorb():
@@ -184,7 +184,7 @@ def minimize(
     after_step = partial(_after_step, callback=callback)
     loop = None
     if callback is None and checkpoint is None and n_jobs is None and errors == "raise":
-        loop = compiled_loop(engine, f, args, batch)
+        loop = Loop.of(engine, f, args, batch)
 
     started = perf_counter()
     with ExitStack() as stack:

@@ -71,12 +71,12 @@ def _room_for_depths() -> np.ndarray:
 def _room_on_the_stack() -> Any:
     """In a kernel, an allocation would take as long as the rest of f2."""
 
-    def allocate(context: Any, builder: Any, *_: Any) -> Any:
+    def allocate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with builder.goto_entry_block():
-            return builder.alloca(context.get_value_type(types.float64), len(_GAMMA))
+            return builder.alloca(values[0].type, len(_GAMMA))
 
-    pointer: Any = intrinsic(lambda typing: (types.CPointer(types.float64)(), allocate))
-    return lambda: carray(pointer(), len(_GAMMA))
+    like: Any = intrinsic(lambda typing, value: (types.CPointer(value)(value), allocate))
+    return lambda: carray(like(0.0), len(_GAMMA))
 
 
 @_objective

@@ -200,10 +200,10 @@ class CompiledSearch:
     `state` is a named tuple of arrays, with `positions` among them. With `run` an array of one
     record, `propose(state, run, best_position)` gives the start and stop of the rows to evaluate,
     and `learn(state, run, costs, violations)` gives what `tell` does. Positions are not clipped.
+    If `propose` gives no rows, `ask` must deal with that step in Python.
     """
 
     kernels: ClassVar[tuple[Any, Any]]  # propose and learn
-    self_contained = True  # whether the kernels alone do all that `ask` and `tell` do
 
     def __init__(self, task: Task, state: Any) -> None:
         self.task = task
@@ -212,6 +212,11 @@ class CompiledSearch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, state=_writable(state["state"]))
+
+    @property
+    def self_contained(self) -> bool:
+        """Whether the kernels alone can make the next step."""
+        return True
 
     def ask(self) -> np.ndarray:
         ledger = self.task.ledger

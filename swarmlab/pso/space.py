@@ -248,12 +248,24 @@ class Space:
         axes["lower"][whole], axes["upper"][whole] = (self.bounds[whole] + [-0.5, 0.5]).T
         return axes
 
-    @property
+    def _free(self, *kinds: int) -> np.ndarray:
+        free = self.axes["low"] < self.axes["high"]
+        return np.flatnonzero(free & np.isin(self.axes["kind"], kinds))
+
+    @cached_property
+    def reals(self) -> np.ndarray:
+        """The dimensions of the reals that are free to vary."""
+        return self._free(REAL)
+
+    @cached_property
     def ordered(self) -> np.ndarray:
         """The dimensions of the reals and integers that are free to vary."""
-        kinds = self.axes["kind"]
-        free = self.axes["low"] < self.axes["high"]
-        return np.flatnonzero(free & ((kinds == REAL) | (kinds == INTEGER)))
+        return self._free(REAL, INTEGER)
+
+    @cached_property
+    def unordered(self) -> np.ndarray:
+        """The dimensions of the bits and choices."""
+        return np.flatnonzero(np.isin(self.axes["kind"], (BIT, CHOICE)))
 
     @property
     def labels(self) -> list[str]:

@@ -16,7 +16,8 @@ import math
 import numpy as np
 
 from swarmlab._utils.jit import inlined, subroutine
-from swarmlab.pso.adaptive.state import State
+from swarmlab._utils.splitmix import normal
+from swarmlab.pso.adaptive.parameters import LEAST_PIVOT, LEAST_SHRINKAGE, TINY
 from swarmlab.pso.space import INTEGER
 
 
@@ -36,8 +37,9 @@ def cholesky(correlation: np.ndarray, factor: np.ndarray, d: int) -> float:
             row[j] = correlation[i, i + j]
         for earlier in range(i):
             _add_scaled(-factor[earlier, i], factor[earlier, i:d], row)
-        pivot = row[0] if row[0] > 1e-15 else 1e-15  # rounding may use up a variable's variance
-        scale = 1 / math.sqrt(pivot) if row[0] > 1e-15 else 0.0
+        usable = row[0] > LEAST_PIVOT  # rounding may use up a variable's variance
+        pivot = row[0] if usable else LEAST_PIVOT
+        scale = 1 / math.sqrt(pivot) if usable else 0.0
         for j in range(len(row)):
             row[j] *= scale
         row[0] = math.sqrt(pivot)
@@ -53,10 +55,18 @@ def correlate(factor: np.ndarray, z: np.ndarray) -> None:
         _add_scaled(source, factor[i, i : len(z)], z[i:])
 
 
+@inlined
+def sample(stream: np.record, factor: np.ndarray, z: np.ndarray) -> None:
+    """z ← a normal draw with the correlations R."""
+    for i in range(len(z)):
+        z[i] = normal(stream)
+    correlate(factor, z)
+
+
 @subroutine
 def mean_square(factor: np.ndarray, y: np.ndarray, work: np.ndarray) -> float:
     """yᵀR⁻¹y / d: the squared Mahalanobis length per dimension."""
-    d, total = len(y), 1e-100
+    d, total = len(y), TINY
     for i in range(d):
         work[i] = y[i]
     for i in range(d):
@@ -92,7 +102,7 @@ def update_covariance(
         for i in range(correlated):
             _add_scaled(rates[row] * y[i], y[i:], correlation[i, i:d])
     for i in range(d):
-        spreads[i] *= math.sqrt(max(1 + boost * work[i], 0.3) / (1 + boost * total))
+        spreads[i] *= math.sqrt(max(1 + boost * work[i], LEAST_SHRINKAGE) / (1 + boost * total))
     for i in range(correlated):
         work[i] = math.sqrt(correlation[i, i])
         spreads[i] *= work[i] / math.sqrt(1 + total)
@@ -101,106 +111,121 @@ def update_covariance(
             correlation[i, j] /= work[i] * work[j]
 
 
-@subroutine
-def _rescale(gaussian: np.ndarray, axes: np.ndarray, scale: float, integer_spread: float) -> None:
-    """Scale all spreads alike, to at most half the box. An integer keeps a chance to change."""
-    for each in gaussian:
-        scale = min(scale, each.width / 2 / each.spread)
-    for each in gaussian:
-        axis, least = axes[each.dimension], 1e-100 * each.width
-        if axis.kind == INTEGER:
-            least = integer_spread * (math.exp(-each.centre) if axis.log else 1.0)
-        each.spread = max(each.spread * scale, least)
-        each.path *= scale
-
-
-@subroutine
-def reset_gaussian(
-    gaussian: np.ndarray, correlation: np.ndarray, factor: np.ndarray, radius: float
-) -> None:
-    """Start round and at rest, with spreads that are `radius` of the box."""
-    for each in gaussian:
-        each.spread, each.drift, each.path = radius * each.width, 0.0, 0.0
-    for i in range(min(len(gaussian), len(factor))):
-        for j in range(len(gaussian)):
-            correlation[i, j] = factor[i, j] = i == j
-
-
-@subroutine
 def elongation(gaussian: np.ndarray, factor: np.ndarray) -> float:
     """The largest spread over the least conditional one, both as shares of the box."""
-    longest, thinnest = 0.0, np.inf
-    for i, each in enumerate(gaussian):
-        longest = max(longest, each.spread / each.width)
-        thinnest = min(thinnest, each.spread / each.width * (factor[i, i] if len(factor) else 1.0))
-    return longest / thinnest
+    shares = gaussian["spread"] / gaussian["width"]
+    conditional = shares * factor.diagonal()[: len(shares)] if len(factor) else shares
+    return shares.max(initial=0) / conditional.min(initial=np.inf)
 
 
-@inlined
-def _weight(rank: int, elite: int) -> float:
-    return math.log((elite + 0.5) / (rank + 1))
+@subroutine
+def _move_centre(
+    gaussian: np.ndarray,
+    pbests: np.ndarray,
+    elite: np.ndarray,
+    positions: np.ndarray,
+    worst: np.ndarray,
+    weights: np.ndarray,
+    repulsion: float,
+) -> float:
+    """m ← m + Σ w (pbest − m) + repulsion Σ (1/n − w) (x − m), and the path follows.
+
+    The pbests come best first and the positions worst first. This sets the `weights` w, which are
+    0 past the elite, and gives their effective number μ.
+    """
+    n, total, squares = len(worst), 0.0, 0.0
+    for rank in range(n):
+        weights[rank] = math.log((len(elite) + 0.5) / (rank + 1)) if rank < len(elite) else 0.0
+        total += weights[rank]
+    for each in gaussian:
+        each.drift = 0.0
+    for rank in range(n):
+        w = weights[rank] = weights[rank] / total
+        squares += w * w
+        good, bad = elite[min(rank, len(elite) - 1)], worst[rank]
+        for each in gaussian:
+            each.drift += w * (pbests[good, each.dimension] - each.centre)
+            each.drift += repulsion * (1 / n - w) * (positions[bad, each.dimension] - each.centre)
+    mu, fade = 1 / squares, 4 / (len(gaussian) + 4)
+    for each in gaussian:
+        each.centre += each.drift
+        each.path = (1 - fade) * each.path + math.sqrt(fade * (2 - fade) * mu) * each.drift
+    return mu
 
 
 @subroutine
 def _measure(gaussian: np.ndarray, position: np.ndarray, lag: float, y: np.ndarray) -> None:
     """y ← a position's offset from where the centre was, `lag` of its last move ago."""
-    for i, each in enumerate(gaussian):
+    for i in range(len(gaussian)):
+        each = gaussian[i]
         y[i] = (position[each.dimension] - each.centre + lag * each.drift) / each.spread
 
 
 @subroutine
-def adapt_gaussian(state: State, elite: int) -> None:
-    """Move the centre to the elite and away from the worst moves, and fit the covariance."""
-    settings, swarm = state.settings[0], state.swarm[0]
-    n, d, gaussian, rates = swarm.n, swarm.d, state.gaussian[: swarm.d], state.rates
-    best, worst, work = state.rankings[0], state.rankings[1, n - 1 :: -1], state.offsets[-1]
-    weights = squares = 0.0
-    for rank in range(elite):
-        weights += _weight(rank, elite)
+def adapt(
+    settings: np.record,
+    swarm: np.record,
+    gaussian: np.ndarray,
+    correlation: np.ndarray,
+    factor: np.ndarray,
+    particles: np.ndarray,
+    pbests: np.ndarray,
+    elite: np.ndarray,
+    positions: np.ndarray,
+    worst: np.ndarray,
+    offsets: np.ndarray,
+    rates: np.ndarray,
+) -> None:
+    """Fit the Gaussian to the pbests of the rows `elite`, and away from the moves of the `worst`.
+
+    The forms of the rates are those of Hansen (2016), table 1.
+    """
+    d, work = len(gaussian), offsets[-1]
     repulsion = settings.repulsion + settings.greedy_repulsion * swarm.greed
-    for each in gaussian:
-        each.drift = 0.0
-    for rank in range(n):
-        weight = rates[rank] = _weight(rank, elite) / weights if rank < elite else 0.0
-        squares += weight**2
-        pbest, position = state.pbests[best[rank]], state.positions[worst[rank]]
-        for each in gaussian:
-            each.drift += weight * (pbest[each.dimension] - each.centre)
-            each.drift += repulsion * (1 / n - weight) * (position[each.dimension] - each.centre)
+    mu = _move_centre(gaussian, pbests, elite, positions, worst, rates, repulsion)
+    elite_rate = min(settings.most_rate, settings.elite_rate * mu / ((d + 2) * (d + 2) + mu))
+    worst_rate = min(settings.worst_rate * elite_rate, settings.most_worst_rate / d)
 
-    mu, fade = 1 / squares, 4 / (d + 4)
-    elite_rate = min(0.5, settings.elite_rate * mu / ((d + 2) ** 2 + mu))
-    worst_rate = min(settings.worst_rate * elite_rate, 0.7 / d)  # keeps C positive definite
-    for each in gaussian:
-        each.centre += each.drift
-        each.path = (1 - fade) * each.path + math.sqrt(fade * (2 - fade) * mu) * each.drift
-
-    count, total, scatter = elite, -worst_rate, 0.0
-    for rank in range(elite):  # offsets count by their direction, whatever their length
-        weight, y = rates[rank], state.offsets[count, :d]
-        _measure(gaussian, state.pbests[best[rank]], settings.lag, y)
-        square = mean_square(state.factor, y, work)
+    count, total, scatter = len(elite), -worst_rate, 0.0
+    for rank in range(len(elite)):  # offsets count by their direction, whatever their length
+        weight, y = rates[rank], offsets[count, :d]
+        _measure(gaussian, pbests[elite[rank]], settings.lag, y)
+        square = mean_square(factor, y, work)
         scatter += weight * min(square, settings.outlier)
-        if state.particles[best[rank]].age == 0:  # each pbest teaches once
+        if particles[elite[rank]].age == 0:  # each pbest teaches once
             rates[count] = elite_rate * weight / square
             count, total = count + 1, total + elite_rate * weight
-        y = state.offsets[rank, :d]
-        _measure(gaussian, state.positions[worst[rank]], 1.0, y)
-        rates[rank] = -worst_rate * weight / mean_square(state.factor, y, work)
-    y = state.offsets[count, :d]
-    for i, each in enumerate(gaussian):
-        y[i] = each.path / each.spread
-    square = mean_square(state.factor, y, work)
-    rates[count] = settings.path_rate / ((d + 1.3) ** 2 + mu) / max(1.0, square / 3)
+        y = offsets[rank, :d]
+        _measure(gaussian, positions[worst[rank]], 1.0, y)
+        rates[rank] = -worst_rate * weight / mean_square(factor, y, work)
+    y = offsets[count, :d]
+    for i in range(d):
+        y[i] = gaussian[i].path / gaussian[i].spread
+    square = mean_square(factor, y, work)
+    path_rate = settings.path_rate / ((d + 1.3) ** 2 + mu)
+    rates[count] = path_rate / max(1.0, square / settings.long_path)
     total += rates[count] * square
 
     # Spreads can be learned much faster than correlations, but only while those are weak.
-    boost = min(settings.axis_rate * d * swarm.independence**0.8, 0.5 / elite_rate)
+    boost = settings.axis_rate * d * swarm.independence**settings.independence_power
+    boost = min(boost, settings.most_rate / elite_rate)
     spreads = gaussian["spread"]
-    update_covariance(
-        spreads, state.correlation, state.offsets, rates[: count + 1], total, boost, work
-    )
-    swarm.independence = cholesky(state.correlation, state.factor, d)
-    scale = max(scatter, 0.01) ** (settings.scale_rate / 2)
+    update_covariance(spreads, correlation, offsets, rates[: count + 1], total, boost, work)
+    swarm.independence = cholesky(correlation, factor, d)
+
+    scale = max(scatter, settings.least_scatter) ** (settings.scale_rate / 2)
     scale *= swarm.step_size ** (settings.greedy_transfer * swarm.greed)
-    _rescale(gaussian, state.axes, scale, settings.integer_spread)
+    for each in gaussian:  # all grow alike, to at most half the box
+        scale = min(scale, each.width / 2 / each.spread)
+    for each in gaussian:
+        each.spread, each.path = each.spread * scale, each.path * scale
+
+
+@subroutine
+def keep_integers_moving(gaussian: np.ndarray, axes: np.ndarray, integer_spread: float) -> None:
+    """An integer keeps a chance to change, and no spread falls to 0."""
+    for each in gaussian:
+        axis, least = axes[each.dimension], TINY * each.width
+        if axis.kind == INTEGER:
+            least = integer_spread * (math.exp(-each.centre) if axis.log else 1.0)
+        each.spread = max(each.spread, least)

@@ -1,20 +1,26 @@
 """The default method's settings, and its swarm under way."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from swarmlab._utils.checks import check_number, check_option, check_whole
-from swarmlab._utils.jit import lean_kernel, subroutine
+from swarmlab._utils.splitmix import uniform
+from swarmlab.pso.adaptive import parameters, step
 from swarmlab.pso.adaptive import state as records
-from swarmlab.pso.adaptive.grouping import begin_grouping, merge_groups, place_pair, share_out
-from swarmlab.pso.adaptive.parameters import INFEASIBLE, LEAST_SIZE, Constants
-from swarmlab.pso.adaptive.restarts import first_swarm, is_over, restart
-from swarmlab.pso.adaptive.state import DIFFERENTIAL, GLOBAL, State, enlist, evaluations_left, score
-from swarmlab.pso.adaptive.update import move, rank
-from swarmlab.pso.ledger import MOST_COORDINATES, copy
-from swarmlab.pso.protocol import CompiledSearch, Particles, Task
-from swarmlab.pso.space import BIT, CHOICE
+from swarmlab.pso.adaptive.covariance import elongation
+from swarmlab.pso.adaptive.grouping import Grouping
+from swarmlab.pso.adaptive.parameters import LEAST_SIZE, Constants
+from swarmlab.pso.adaptive.restarts import Plan, Restarts, gbest
+from swarmlab.pso.adaptive.sqp import Refined
+from swarmlab.pso.adaptive.state import AXES, GLOBAL, GUESSES, LOCAL, RADII, State, score
+from swarmlab.pso.adaptive.update import scatter
+from swarmlab.pso.ledger import MOST_COORDINATES
+from swarmlab.pso.protocol import CompiledSearch, Particles, Results, Task
+from swarmlab.pso.space import REAL
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -73,143 +79,142 @@ class Adaptive:
         check_option("rotate", self.rotate, (None, True, False))
         check_option("restarts", self.restarts, (True, False))
 
-    def __call__(self, task: Task) -> "AdaptiveSwarm":
-        return AdaptiveSwarm(task, self, Constants())
-
-
-@subroutine
-def _grouping_is_due(settings: np.record, swarm: np.record, run: np.record) -> bool:
-    budget = run.evaluations + evaluations_left(run, swarm.n)
-    waited = swarm.over or run.evaluations > settings.grouping_time * budget
-    affordable = 0 < swarm.pairs_left <= min(settings.grouping_cost * budget, run.evaluations)
-    return swarm.phase == GLOBAL and waited and affordable and budget >= settings.grouping_budget
-
-
-@subroutine
-def _average(state: State) -> None:
-    """Under noise, the centre's average over the last steps is better than any one point."""
-    swarm, ranking = state.swarm[0], state.rankings[0]
-    current, earlier = state.estimates[0], state.estimates[1]
-    if swarm.steps == 0 and current[-1] < earlier[-1]:
-        copy(current, earlier)
-    rate = 4 / (swarm.steps + 4)
-    for k in state.unordered:
-        current[k] = state.pbests[ranking[0], k]
-    for each in state.gaussian[: swarm.d]:
-        current[each.dimension] += rate * (each.centre - current[each.dimension])
-    median = min(state.particles[state.rankings[1, swarm.n // 2]].score, INFEASIBLE)
-    current[-1] = median if current[-1] >= INFEASIBLE else (1 - rate) * current[-1] + rate * median
-
-
-@lean_kernel(error_model="numpy")
-def propose(state: State, runs: np.ndarray, gbest: np.ndarray) -> tuple[int, int]:
-    """Move the swarm, or pause it to look for groups of variables, or start another."""
-    settings, swarm, run = state.settings[0], state.swarm[0], runs[0]
-    gbest_score = score(run.best_cost, run.best_violation)
-    particles, variables, n = state.particles, state.variables, swarm.n
-    grouping = swarm.start > 0
-    if grouping:
-        scores = particles[n : swarm.stop]["score"]
-        merge_groups(variables, swarm.pairs_sent - len(scores), scores, swarm.base_score)
-    else:
-        rank(particles[:n], state.rankings)
-        swarm.over = swarm.phase < GLOBAL
-        if settings.restarts and not swarm.over:
-            scores = particles["pbest_score"]
-            swarm.over = is_over(settings, swarm, run, scores, state.rankings[0], state.gaussian)
-        if settings.noisy and swarm.phase >= GLOBAL:
-            _average(state)
-        if _grouping_is_due(settings, swarm, run):
-            grouping, swarm.base_score = True, gbest_score
-            begin_grouping(swarm, variables, state.axes, gbest)
-    if grouping and swarm.pairs_left > 0:  # the pairs take the rows after the swarm's
-        swarm.start, swarm.stop = n, n + min(swarm.pairs_left, swarm.final_n)
-        for row in range(n, swarm.stop):
-            enlist(swarm, particles[row])
-            copy(gbest, state.positions[row])
-            place_pair(variables, swarm.pairs_sent, state.positions[row])
-            swarm.pairs_sent, swarm.pairs_left = swarm.pairs_sent + 1, swarm.pairs_left - 1
-        return swarm.start, swarm.stop
-    if (grouping and share_out(state.groups, variables, settings.whole_share)) or swarm.over:
-        restart(state, run, gbest, gbest_score)
-    else:
-        spent = run.evaluations - swarm.began
-        move(state, spent / min(swarm.allowance, spent + evaluations_left(run, swarm.n)))
-    swarm.start, swarm.stop = 0, swarm.n
-    return swarm.start, swarm.stop
-
-
-@lean_kernel(error_model="numpy")
-def learn(state: State, runs: np.ndarray, costs: np.ndarray, violations: np.ndarray) -> int:
-    """Update the pbests. An equal move replaces one, and a Gaussian swarm forgets an old one."""
-    swarm = state.swarm[0]
-    life = np.inf if swarm.phase == DIFFERENTIAL else state.settings[0].pbest_life
-    for index, row in enumerate(range(swarm.start, swarm.stop)):
-        particle = state.particles[row]
-        particle.cost, particle.score = costs[index], score(costs[index], violations[index])
-        particle.gain = 0.0
-        if particle.score < particle.pbest_score:
-            particle.gain = min(particle.pbest_score - particle.score, INFEASIBLE)
-        particle.age += 1
-        if particle.score <= particle.pbest_score or particle.age > life:
-            particle.age, particle.pbest_score = 0, particle.score
-            copy(state.positions[row], state.pbests[row])
-    return swarm.stop - swarm.start
+    def __call__(self, task: Task) -> "AdaptiveSwarm | Refined":
+        swarm = AdaptiveSwarm(task, self, Constants())
+        return Refined(swarm, task) if Refined.suits(task) else swarm
 
 
 class AdaptiveSwarm(CompiledSearch):
-    """`Adaptive` under way. The constants are an argument so that they can be tuned."""
+    """`Adaptive` under way. The constants are an argument so that they can be tuned.
 
-    kernels = propose, learn
+    Kernels make a swarm's steps. What happens between swarms is rare, and is left to Python.
+    """
+
+    kernels = step.propose, step.learn
 
     def __init__(self, task: Task, method: Adaptive, constants: Constants) -> None:
-        self.exhaustive = method.restarts
-        axes, ordered, dimensions = task.axes, task.space.ordered, task.space.n_dimensions
-        unordered = np.flatnonzero((axes["kind"] == BIT) | (axes["kind"] == CHOICE))
-        d = len(ordered)
+        self.exhaustive, self._constants = method.restarts, constants
+        self._restarts = Restarts(task, constants, method.n_particles)
+        self._grouping: Grouping | None = None
+        self._next_id = 0
+        space, d = task.space, len(task.space.ordered)
         if method.rotate:
-            check_whole("with rotate=True, the number of reals and integers", d, 0, 2000)
-        correlated = d * (d <= 100 if method.rotate is None else method.rotate)
-        workers = task.n_workers if task.n_workers > LEAST_SIZE else 1  # a few change nothing
+            check_whole("with rotate=True, the reals and integers", d, 0, parameters.MOST_ROTATED)
+        correlated = d * (d <= constants.rotated if method.rotate is None else method.rotate)
+        grown = min(constants.largest_size, task.max_evals // constants.least_steps)
+        grown = min(grown, constants.largest_swarm // space.n_dimensions) * method.restarts
+        n = self._restarts.first_swarm(d)[0]
+        rows = int(max(n, grown, 2 * LEAST_SIZE, len(task.guesses), task.n_workers))
+        check_whole("particles times dimensions", rows * space.n_dimensions, most=MOST_COORDINATES)
+
         coefficients = method.inertia, method.cognitive, method.social, method.turbulence
-        counts = method.n_particles or 0, workers, d, len(unordered), 0
-        fields = *constants, *coefficients, *counts, method.restarts, task.noisy
-        settings = np.array([fields], records.SETTINGS)
-        n = first_swarm(settings[0], d, task.max_evals)[0]
-        grown = min(1000, task.max_evals // 40, 10**6 // dimensions) * method.restarts
-        settings["largest_n"] = largest = max(n, grown, 2 * LEAST_SIZE, len(task.guesses), workers)
-        check_whole("particles times dimensions", largest * dimensions, most=MOST_COORDINATES)
-        # Noise hides what adds up, and discrete variables often interact in threes or more.
-        groupable = method.restarts and not (task.noisy or len(unordered) or task.space.n_points)
-        pairs = d * (d + 1) // 2 if groupable and 1 < d <= 1000 else 0
-        rows = largest + n * (pairs > 0)
+        settings = *constants, *coefficients, len(space.unordered), method.restarts, task.noisy
         arrays = (
-            settings,
+            np.array([settings], records.SETTINGS),
             np.zeros(1, records.SWARM),
-            axes,
-            np.zeros(d, records.VARIABLE),
-            unordered,
-            np.zeros(d + 1 if pairs else 1, records.GROUP),
-            np.column_stack([task.guesses, np.zeros(len(task.guesses))]),
-            np.tile(np.append(axes["lower"], np.inf), (2, 1)),
+            task.axes,
+            space.unordered,
+            np.tile(np.append(task.lower, np.inf), (2, 1)),
             np.zeros(rows, records.PARTICLE),
-            *np.zeros((3, rows, dimensions)),
+            *np.zeros((3, rows, space.n_dimensions)),
             np.zeros((2, rows), np.int64),
             np.zeros(d, records.GAUSSIAN),
             *np.zeros((2, correlated, correlated)),
-            np.zeros((2 * largest + 2, d)),
-            np.zeros(2 * largest + 2),
+            np.zeros((2 * rows + 2, d)),
+            np.zeros(2 * rows + 2),
         )
-        state = State._make(arrays)
-        state.variables["dimension"], state.groups["share"][0] = ordered, 1
-        for wall in "lower", "upper":
-            state.variables[wall] = axes[wall][ordered]
-        state.swarm[["random", "pairs_left", "axis_share"]] = task.seed, pairs, 1
-        super().__init__(task, state)
+        super().__init__(task, State._make(arrays))
+        # Noise hides what adds up, and discrete variables often interact in threes or more.
+        groupable = method.restarts and not (task.noisy or len(space.unordered) or space.n_points)
+        n_pairs = d * (d + 1) // 2 if groupable and 1 < d <= constants.grouped else 0
+        self.state.swarm[["random", "n_pairs"]] = task.seed, n_pairs
 
-    def particles(self) -> Particles:
+    @property
+    def self_contained(self) -> bool:
+        return self._restarts.plan.phase >= GLOBAL and not self._grouping
+
+    def ask(self) -> np.ndarray:
+        if not self._grouping and len(positions := super().ask()):
+            return positions
         state, swarm = self.state, self.state.swarm[0]
-        rows = slice(swarm.start, swarm.stop)
+        if step.grouping_is_due(state.settings[0], swarm, self.task.run):
+            self._grouping, swarm.n_pairs = self._test_pairs(), 0
+        if self._grouping:
+            return self._grouping.ask(swarm.final_n)
+        ranking, scores = state.rankings[0, : swarm.n], state.particles["pbest_score"]
+        shape = elongation(state.gaussian[: swarm.d], state.factor)
+        self._start(self._restarts.follow(ranking, state.pbests, scores, shape))
+        self.rows = slice(0, swarm.n)
+        return state.positions[self.rows]
+
+    def tell(self, results: Results) -> int:
+        if not self._grouping:
+            return super().tell(results)
+        self._grouping.tell(list(map(score, results.costs.tolist(), results.violations.tolist())))
+        if not len(self._grouping.pairs):
+            labels, self._grouping = self._grouping.labels, None
+            if len(set(labels)) > 1:
+                self._restarts.divide(labels)
+                self.state.swarm["over"] = True
+        return len(results.costs)
+
+    def _test_pairs(self) -> Grouping:
+        """Each real will move by a random share of the box, and each integer by half of it."""
+        dimensions, (origin, base) = self.task.space.ordered, gbest(self.task)
+        axes, swarm = self.task.axes[dimensions], self.state.swarm[0]
+        shares = [uniform(swarm) if kind == REAL else 0.5 for kind in axes["kind"]]
+        width = axes["upper"] - axes["lower"]
+        moved = origin[dimensions] + width * shares
+        moved = np.where(moved <= axes["upper"], moved, np.maximum(moved - width, axes["lower"]))
+        self.rows = slice(0, 0)
+        return Grouping(origin, base, dimensions, moved)
+
+    def _start(self, plan: Plan) -> None:
+        """Make new particles, which know nothing yet, and a round Gaussian at rest."""
+        state, near = self.state, plan.phase in (RADII, LOCAL)
+        n = plan.first_n = min(plan.first_n, len(state.particles))
+        fresh = {"n": n, "steps": 0, "stalled_steps": 0, "step_size": 1.0, "independence": 1.0}
+        fresh |= {"best_record": np.inf, "median_record": np.inf, "d": plan.d}
+        fresh |= {"pull": self._constants.first_pull, "crossover": self._constants.first_crossover}
+        for name, value in (vars(plan) | fresh).items():
+            if name in state.swarm.dtype.fields:
+                state.swarm[name] = value
+
+        gaussian, axes = state.gaussian[: plan.d], state.axes[plan.group.dimensions]
+        lower, upper, width = axes["lower"], axes["upper"], axes["upper"] - axes["lower"]
+        centre = plan.centre.position[plan.group.dimensions] if near else lower + width / 2
+        fields = plan.group.dimensions, lower, upper, width, centre, 0, 0, plan.radius * width
+        for name, value in zip(records.GAUSSIAN.names or (), fields, strict=True):
+            gaussian[name] = value
+        state.correlation[:] = state.factor[:] = np.eye(len(state.factor))
+        if state.estimates[0, -1] < state.estimates[1, -1]:
+            state.estimates[1] = state.estimates[0]
+
+        particles = state.particles[:n]
+        particles["id"], self._next_id = self._next_id + np.arange(n), self._next_id + n
+        particles["age"], particles["pbest_score"], state.velocities[:n] = 0, np.inf, 0
+        if near:  # the first particle remembers the centre
+            state.pbests[0], particles["pbest_score"][0] = plan.centre
+        self._place(plan, gaussian, state.positions[:n])
+
+    def _place(self, plan: Plan, gaussian: np.ndarray, positions: np.ndarray) -> None:
+        state, restarts, n = self.state, self._restarts, len(positions)
+        positions[:] = plan.centre.position
+        if plan.phase == AXES:  # one variable changes, to values that fill its range evenly
+            turn, i = np.divmod(restarts.axis_draws + np.arange(n), plan.d)
+            each, shares = gaussian[i], (turn * _GOLDEN + i / plan.d) % 1
+            positions[np.arange(n), each["dimension"]] = each["lower"] + shares * each["width"]
+            restarts.axis_draws += n
+            return
+        given = self.task.guesses[: n * (plan.phase == GUESSES)]
+        positions[: len(given)], others = given, positions[len(given) :]
+        radii = restarts.radii(n) if plan.phase in (RADII, LOCAL) else np.empty(0)
+        scatter(state.swarm, gaussian, state.axes, state.unordered, others, radii, state.offsets[0])
+
+    def particles(self) -> Particles | None:
+        if not self.rows.stop:  # pairs of variables were tested
+            return None
+        state, rows = self.state, self.rows
         costs, ids = state.particles["cost"][rows], state.particles["id"][rows]
         return Particles(state.positions[rows], state.velocities[rows], costs, ids)
 

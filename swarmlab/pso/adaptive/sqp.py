@@ -15,31 +15,25 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from swarmlab._utils.threads import one_thread
+from swarmlab.pso.adaptive.parameters import (
+    DIFFERENCE,
+    FEW_WORKERS,
+    FIRST_STEP,
+    LEAST_LOCAL_SHARE,
+    LOCAL_SHARE,
+    MARGIN,
+    MOST_BACKTRACKS,
+    MOST_VARIABLES,
+    SHORTEST_STEP,
+    USUAL_STEPS,
+)
 from swarmlab.pso.constraints import shortest_step
 from swarmlab.pso.protocol import Results, Task
-from swarmlab.pso.space import REAL
-
-# Lengths are shares of the box. These constants were tuned by trials on CEC2006.
-_DIFFERENCE = 1e-8  # about the root of the machine's precision
-_FIRST_STEP = 0.3
-_MARGIN = 1e-11  # how far inside a constraint a step aims, so that rounding leaves it feasible
-_SHORTEST_STEP = 1e-10
-_MOST_BACKTRACKS = 10
-_MOST_VARIABLES = 100  # each step solves a dense quadratic programme
-_USUAL_STEPS = 25  # of a descent
-_FEW_WORKERS = 4  # up to which the result is that of a serial run
-# The share of the evaluations that local searches get while they converge, and when they do not.
-_SHARE, _LEAST_SHARE = 0.8, 0.15
-
-
-def free_reals(task: Task) -> np.ndarray:
-    axes = task.axes
-    return np.flatnonzero((axes["kind"] == REAL) & (axes["low"] < axes["high"]))
 
 
 def _neighbours(x: np.ndarray) -> np.ndarray:
     """The points of a finite difference along each axis, towards the middle of the box."""
-    return x + np.diag(np.where(x < 0.5, _DIFFERENCE, -_DIFFERENCE))
+    return x + np.diag(np.where(x < 0.5, DIFFERENCE, -DIFFERENCE))
 
 
 def damped_bfgs(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.ndarray:
@@ -117,7 +111,7 @@ class LocalSearch:
     def _learn_curvature(self) -> None:
         if self._last is None:
             size = np.linalg.norm(self._slopes[0]) or 1.0
-            self._hessian = np.eye(len(self.x)) * size / _FIRST_STEP
+            self._hessian = np.eye(len(self.x)) * size / FIRST_STEP
             return
         step, before, multipliers = self._last
         mirrored = (before * self._slopes).sum(axis=1) < 0  # as `abs(h)` is where h changes sign
@@ -137,7 +131,7 @@ class LocalSearch:
         folded = live & self.folded
         normals = np.vstack([-jacobian[live], jacobian[folded], walls, -walls])
         floors = -np.maximum(4 * self.depths, 1e-7 * sizes) - limits
-        wanted = limits + _MARGIN * sizes
+        wanted = limits + MARGIN * sizes
         for share in 1, 0.5, 0.1, 0.01, 0:  # of the violations, if they cannot all be undone
             ceilings = np.minimum(wanted, share * wanted)
             needs = np.concatenate([ceilings[live], floors[folded], -self.x, self.x - 1])
@@ -155,7 +149,7 @@ class LocalSearch:
                 linear = self.values + self._slopes @ self._direction
                 self._gain = self._merit(self.values) - self._merit(linear)
                 self._length, self._backtracks = 1.0, 0
-                if abs(self._direction).max() < _SHORTEST_STEP and not (share and limits.max() > 0):
+                if abs(self._direction).max() < SHORTEST_STEP and not (share and limits.max() > 0):
                     self._finish()
                 return
         self._reset()
@@ -174,7 +168,7 @@ class LocalSearch:
             self._stalls = self._stalls + 1 if gained <= 1e-11 * abs(values[0]) else 0
             if self._stalls >= (2 if values[1:].max() <= 0 else 5):
                 self._finish()
-        elif self._backtracks < _MOST_BACKTRACKS and predicted > 0:
+        elif self._backtracks < MOST_BACKTRACKS and predicted > 0:
             self._backtracks += 1
             self._length *= np.clip(predicted / (2 * (predicted - gained)), 0.1, 0.5)
         else:
@@ -201,28 +195,30 @@ class Refined:
     """
 
     def __init__(self, swarm: Any, task: Task) -> None:
-        self._swarm, self._task, self._reals = swarm, task, free_reals(task)
+        self._swarm, self._task, self._reals = swarm, task, task.space.reals
         self._lower = task.lower[self._reals]
         self._width = task.upper[self._reals] - self._lower
         self._depths = np.zeros(task.n_constraints)
         self._folded = np.zeros(task.n_constraints, bool)
         per_step = len(self._reals) + 1
-        self._eager = task.n_workers >= max(per_step, _FEW_WORKERS + 1)
-        most = min(task.n_workers, task.max_evals // _USUAL_STEPS) // per_step
+        self._eager = task.n_workers >= max(per_step, FEW_WORKERS + 1)
+        most = min(task.n_workers, task.max_evals // USUAL_STEPS) // per_step
         self._at_once = max(most, 1) if self._eager else 1
         # Each with the position that it began at, for the variables that it keeps.
         self._descents: list[tuple[LocalSearch, np.ndarray]] = []
         self._scouting = False  # whether the next points are random ones, to start from
         self._particles: Any = None
         self._starts = self._by_swarm = self._by_local = 0
-        self._share = _SHARE
+        self._share = LOCAL_SHARE
 
     @staticmethod
     def suits(task: Task) -> bool:
         """Not with noise, nor if the budget would give many workers only a few rounds."""
-        affordable = 0 < len(free_reals(task)) <= min(_MOST_VARIABLES, task.max_evals // 8)
-        hurried = _FEW_WORKERS < task.n_workers > task.max_evals / _USUAL_STEPS
-        return task.n_constraints > 0 and affordable and not (task.noisy or hurried)
+        if task.noisy or not task.n_constraints:
+            return False
+        affordable = 0 < len(task.space.reals) <= min(MOST_VARIABLES, task.max_evals // 8)
+        hurried = FEW_WORKERS < task.n_workers > task.max_evals / USUAL_STEPS
+        return affordable and not hurried
 
     def _positions(self, points: np.ndarray, origin: np.ndarray) -> np.ndarray:
         positions = np.tile(origin, (len(points), 1))
@@ -270,7 +266,8 @@ class Refined:
             with one_thread(), np.errstate(all="ignore"):
                 descent.tell(own)
             if descent.finished:
-                self._share = _SHARE if descent.converged else max(0.8 * self._share, _LEAST_SHARE)
+                lower = max(LOCAL_SHARE * self._share, LEAST_LOCAL_SHARE)
+                self._share = LOCAL_SHARE if descent.converged else lower
         self._descents = [pair for pair in self._descents if not pair[0].finished]
 
     def particles(self) -> Any:

@@ -30,7 +30,6 @@ class FixedSwarm(CompiledSearch):
         self._schedules: dict[str, Callable[[float], float]] = {
             name: value for name, value in settings.items() if callable(value)
         }
-        self.self_contained = not self._schedules
         share = method.v_max
         limit = np.inf if share is None else share * (axes["upper"] - axes["lower"])
         guesses = task.guesses[:size]
@@ -53,6 +52,10 @@ class FixedSwarm(CompiledSearch):
         )
         state.insertions["parent"] = NOBODY
         super().__init__(task, state)
+
+    @property
+    def self_contained(self) -> bool:
+        return not self._schedules
 
     def ask(self) -> np.ndarray:
         if self._schedules and self.state.swarm["start"][0] == 0:

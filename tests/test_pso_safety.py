@@ -178,6 +178,28 @@ def test_another_problems_checkpoint_is_refused_and_left_alone(tmp_path, change,
     same(minimize(checkpoint=log, **call | dict(f=lambda x, shift: -shift + x[0])), first)
 
 
+def test_a_checkpoint_notices_other_data_behind_the_same_code(tmp_path):
+    class Fit:
+        def error(self, x):
+            return abs(x - self.data).sum()
+
+    def distance(x):
+        return weight * abs(x - centre).sum()
+
+    model, centre, weight = Fit(), np.zeros(3), 1.0
+    model.data = centre
+    objectives = {"helper": lambda x: distance(x) + 1, "method": model.error}
+    for name, f in objectives.items():
+        minimize(f, BOX, checkpoint=tmp_path / name, max_evals=9)
+    weight = 2.0
+    with pytest.raises(ValueError, match="another objective"):
+        minimize(objectives["helper"], BOX, checkpoint=tmp_path / "helper", max_evals=9)
+    weight, centre[0] = 1.0, 4
+    for name, f in objectives.items():
+        with pytest.raises(ValueError, match="another objective"):
+            minimize(f, BOX, checkpoint=tmp_path / name, max_evals=9)
+
+
 @pytest.mark.parametrize(
     "content", [b"my notes", b"a,b\n1,2\n", b'{"format": "swarmlab checkpoint", "version": 2}\n']
 )

@@ -12,9 +12,11 @@ Each line is one JSON object:
 """
 
 import hashlib
+import inspect
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from numbers import Number
 from pathlib import Path
@@ -49,11 +51,26 @@ def _describe(value: Any) -> Any:
 
 
 def _fingerprint(f: Any, args: tuple) -> str:
-    """A change here suggests another objective. What `f` calls or reads is not seen."""
-    inner = f.func if isinstance(f, partial) else getattr(f, "py_func", f)
-    code = getattr(inner, "__code__", None)
-    body = (code.co_code.hex(), code.co_names, code.co_consts) if code else ()
-    return hashlib.sha256(json.dumps(_describe((f, args, body))).encode()).hexdigest()[:16]
+    """A change here suggests another objective: in its code, or in the floats and arrays it reads.
+
+    Other values, such as counters and lists of calls, often change while the objective does not.
+    """
+    parts, functions = [f, args], [f.func if isinstance(f, partial) else f]
+    for each in functions:  # the list grows by the helpers that the same module defines
+        function = getattr(each, "py_func", getattr(each, "__func__", each))
+        named = dict(getattr(getattr(each, "__self__", each), "__dict__", {}))
+        if inspect.isfunction(function):
+            code = function.__code__
+            parts += code.co_code.hex(), code.co_names, code.co_consts, function.__defaults__
+            with suppress(ValueError):  # it names a variable that has no value yet
+                names = inspect.getclosurevars(function)
+                named |= {**names.nonlocals, **names.globals}
+        for _, value in sorted(named.items()):
+            if isinstance(value, float) or hasattr(value, "__array__"):
+                parts.append(value)
+            elif getattr(value, "__module__", "") == getattr(function, "__module__", None):
+                functions += [value] * (callable(value) and value not in functions)
+    return hashlib.sha256(json.dumps(_describe(parts)).encode()).hexdigest()[:16]
 
 
 def _problem(engine: Engine) -> dict[str, Any]:

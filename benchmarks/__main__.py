@@ -26,7 +26,7 @@ def main() -> None:
     options = parser.parse_args()
 
     for area in options.areas:
-        cases = import_module(f"benchmarks.{area}").cases(options.seed, options.data)
+        cases = import_module(f"benchmarks.speed.{area}").cases(options.seed, options.data)
         print(f"\n## {area}\n")
         with threadpool_limits(1):
             wanted = (case for case in cases if options.only in f"{case.feature} {case.size}")

@@ -15,7 +15,7 @@ from swarmlab.reports.execute import outputs
 from swarmlab.reports.prose import prose
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/**/*.md")} - {*ROOT.glob("docs/api/*")})]
 PAPER_FIGURES = [
     *(f"snasel_fig{number}{panel}" for number in "234" for panel in "abc"),
     *(f"miyagawa_fig{number}" for number in "12345"),

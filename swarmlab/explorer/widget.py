@@ -20,11 +20,7 @@ from swarmlab._utils.progress import Interrupted, unattended
 from swarmlab.explorer.controls import Player, Receipt
 from swarmlab.explorer.pictures import DPI, Drawing, encoded, labelled
 from swarmlab.plot.style import ACCENT
-
-# With this environment variable set, an explorer's output also holds so many frames of its player,
-# from which a page makes a film.
-FRAMES_VARIABLE = "SWARMLAB_FRAMES"
-FILM_TYPE = "application/vnd.swarmlab.film+json"
+from swarmlab.resources import FILM_TYPE, FRAMES_VARIABLE
 
 _NOTICEABLE_SECONDS = 0.1
 _CONTROL_WIDTH = "292px"

@@ -1,37 +1,63 @@
 """Plots in one style. Each takes an Axes and data, draws, and returns its artists."""
 
-from swarmlab.plot.clusters import cluster_map as cluster_map
-from swarmlab.plot.clusters import dendrogram as dendrogram
-from swarmlab.plot.digits import digit_areas as digit_areas
-from swarmlab.plot.digits import digit_bars as digit_bars
-from swarmlab.plot.images import signed_key as signed_key
-from swarmlab.plot.images import tiles as tiles
-from swarmlab.plot.labels import shortened as shortened
-from swarmlab.plot.landscapes import Landscape as Landscape
-from swarmlab.plot.landscapes import landscape as landscape
-from swarmlab.plot.rates import rate_curve as rate_curve
-from swarmlab.plot.rates import rate_dots as rate_dots
-from swarmlab.plot.rates import specification_curve as specification_curve
-from swarmlab.plot.recall import recall_contrast as recall_contrast
-from swarmlab.plot.recall import recall_excitation as recall_excitation
-from swarmlab.plot.style import ACCENT as ACCENT
-from swarmlab.plot.style import BLACK as BLACK
-from swarmlab.plot.style import BLUE as BLUE
-from swarmlab.plot.style import COLOURS as COLOURS
-from swarmlab.plot.style import GREEN as GREEN
-from swarmlab.plot.style import GREY as GREY
-from swarmlab.plot.style import ORANGE as ORANGE
-from swarmlab.plot.style import PURPLE as PURPLE
-from swarmlab.plot.style import SKY as SKY
-from swarmlab.plot.style import STYLE as STYLE
-from swarmlab.plot.style import literal as literal
-from swarmlab.plot.swarms import SwarmScene as SwarmScene
-from swarmlab.plot.swarms import cost_curve as cost_curve
-from swarmlab.plot.swarms import raster as raster
-from swarmlab.plot.swarms import size_curve as size_curve
-from swarmlab.plot.swarms import swarm as swarm
-from swarmlab.plot.sweeps import sweep as sweep
-from swarmlab.plot.tables import hidden_errors as hidden_errors
-from swarmlab.plot.tables import loadings as loadings
-from swarmlab.plot.tables import profiles as profiles
-from swarmlab.plot.tables import reordered as reordered
+from swarmlab.plot.clusters import cluster_map, dendrogram
+from swarmlab.plot.digits import digit_areas, digit_bars
+from swarmlab.plot.images import signed_key, tiles
+from swarmlab.plot.labels import shortened
+from swarmlab.plot.landscapes import Landscape, landscape
+from swarmlab.plot.rates import rate_curve, rate_dots, specification_curve
+from swarmlab.plot.recall import recall_contrast, recall_excitation
+from swarmlab.plot.style import (
+    ACCENT,
+    BLACK,
+    BLUE,
+    COLOURS,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    SKY,
+    STYLE,
+    literal,
+)
+from swarmlab.plot.swarms import SwarmScene, cost_curve, raster, size_curve, swarm
+from swarmlab.plot.sweeps import sweep
+from swarmlab.plot.tables import hidden_errors, loadings, profiles, reordered
+
+__all__ = [
+    "ACCENT",
+    "BLACK",
+    "BLUE",
+    "COLOURS",
+    "GREEN",
+    "GREY",
+    "ORANGE",
+    "PURPLE",
+    "SKY",
+    "STYLE",
+    "Landscape",
+    "SwarmScene",
+    "cluster_map",
+    "cost_curve",
+    "dendrogram",
+    "digit_areas",
+    "digit_bars",
+    "hidden_errors",
+    "landscape",
+    "literal",
+    "loadings",
+    "profiles",
+    "raster",
+    "rate_curve",
+    "rate_dots",
+    "recall_contrast",
+    "recall_excitation",
+    "reordered",
+    "shortened",
+    "signed_key",
+    "size_curve",
+    "specification_curve",
+    "swarm",
+    "sweep",
+    "tiles",
+]

@@ -2,7 +2,7 @@
 
 The paper prints the inertia, the range of ρ, T_int, ε and t_max. `CHOICES` lists what it leaves
 open, and a reading is one answer to each. `READINGS` names five, as changes to the default one.
-`docs/readings-swarms.md` gives the reasons.
+`docs/readings/swarms.md` gives the reasons.
 
 Examples
 --------

@@ -20,8 +20,8 @@ from papermill.parameterize import parameterize_notebook
 from tqdm import tqdm
 
 from swarmlab._utils.progress import progress_bar
-from swarmlab.explorer.widget import FRAMES_VARIABLE
 from swarmlab.reports import ReportError, catalogue
+from swarmlab.resources import FRAMES_VARIABLE
 
 # Kernels run side by side, so each gets one thread.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}

@@ -19,11 +19,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from swarmlab import claims
-from swarmlab.explorer.widget import FILM_TYPE
 from swarmlab.reports import catalogue, findings
 from swarmlab.reports.execute import Run, outputs
 from swarmlab.reports.prose import linked, prose
 from swarmlab.reports.tables import fitted
+from swarmlab.resources import FILM_TYPE
 
 _PACKAGES = ["swarmlab", "numpy", "scipy", "scikit-learn", "pandas", "numba", "matplotlib"]
 

@@ -32,7 +32,7 @@ from tests.released.make_swarms import cost
 
 BOX = [(-5, 5)] * 3
 STORED = pickle.loads(
-    gzip.decompress((Path(__file__).parent / "released/swarms.pickle.gz").read_bytes())
+    gzip.decompress((Path(__file__).parents[1] / "released/swarms.pickle.gz").read_bytes())
 )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Case
-from benchmarks.linear import SIZES, components, nmf
+from benchmarks.speed.linear import SIZES, components, nmf
 from swarmlab.datasets import Planted, make_bars, make_factors
 from swarmlab.factor import NBFA, BooleanFactorization, match_factors
 

@@ -12,7 +12,7 @@ from swarmlab.reports import catalogue
 from swarmlab.reports.execute import Run, execute, with_parameters
 from swarmlab.reports.parameters import checked, declared
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 RELEASED = "71c70da"
 
 

@@ -16,7 +16,7 @@ from scipy.optimize import NonlinearConstraint
 from swarmlab.pso import ERPSO, Binary, Choice, GBest, Integer, Real, Swarm, minimize
 from swarmlab.pso.engine import Engine
 from swarmlab.pso.running.bar import standing
-from tests.test_pso_minimize import BOX, bowl, same
+from tests.pso.common import BOX, bowl, same
 
 
 class Fragile:

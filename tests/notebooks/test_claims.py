@@ -9,7 +9,7 @@ from scipy.stats import ttest_1samp
 from swarmlab import claims
 from swarmlab.claims import Claim, Scorecard, check
 
-RELEASED = Path(__file__).parent / "released" / "claims.csv"
+RELEASED = Path(__file__).parents[1] / "released" / "claims.csv"
 LINEAR = "03_linear_decompositions"
 
 

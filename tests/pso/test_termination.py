@@ -1,6 +1,6 @@
 """Every run ends, and its result is true. A process of its own lets a timeout catch any hang.
 
-`python -m tests.test_pso_termination 20000` tries that many spaces.
+`python -m tests.pso.test_termination 20000` tries that many spaces.
 """
 
 import subprocess

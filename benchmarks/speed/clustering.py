@@ -10,7 +10,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from benchmarks.harness import Case
-from benchmarks.linear import SIZES, nmf
+from benchmarks.speed.linear import SIZES, nmf
 from swarmlab.cluster import Hierarchical, TwoStep, similarity
 from swarmlab.datasets import make_bars
 

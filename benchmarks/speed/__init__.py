@@ -1,0 +1,1 @@
+"""The areas that `python -m benchmarks` times, each beside its peers."""

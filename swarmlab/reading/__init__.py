@@ -87,7 +87,7 @@ def read_binary(
         True makes a row of every line of a table that has cells but no answers. False leaves out
         lines of bare separators.
     match_case : bool, default False
-        Keep apart items and `one_hot` values that differ only in letter case.
+        Keep apart items and `one_hot` values that differ only in letter case or a last period.
     sheet : str or int, optional
         The sheet of a workbook, by name or by position from 0.
     encoding : str, optional
@@ -135,7 +135,8 @@ def read_object(source: Any, options: Options) -> pd.DataFrame:
         return transactions.read_baskets(source, options)
     if options.format in ("transactions", "long"):
         options.header = options.format == "long"
-        return read_grid(matrices.frame_grid(pd.DataFrame(source), options.header), "", options)
+        text = pd.DataFrame(source).to_csv(header=options.header, index=False, sep="\t")
+        return read_grid(Text(text, options, "\t"), "", options)
     if isinstance(source, np.ndarray):
         return matrices.read_array(source, options)
     return matrices.read_frame(pd.DataFrame(source), options)
@@ -165,7 +166,7 @@ def read_file(source: Any, name: str, options: Options) -> pd.DataFrame:
     text = content if isinstance(content, str) else decoded(content, options.encoding)
     if "\0" in text:
         raise ValueError("this is not plain text; pass format=, or encoding='utf-16-le'")
-    return read_grid(Text(text, options), name, options)
+    return read_grid(Text(text, options, options.sep), name, options)
 
 
 def decoded(content: bytes, encoding: str | None) -> str:

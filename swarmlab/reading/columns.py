@@ -2,8 +2,7 @@
 
 import difflib
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -21,7 +20,7 @@ DESCRIPTIVE = re.compile(
     r"|height|weight|sex|gender|group|class|type|category|party|region|country|city|season|episode"
     r"|total|comment|jahr|alter|année|âge|año|edad)s?\W*( ?\(.*| of .*)?"
 )
-WHOLE = re.compile(r"0|[1-9][0-9]{0,17}")
+WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
 
 
 def locate(wanted: Sequence[Key], names: Sequence[Any], option: str) -> list[int]:
@@ -49,37 +48,34 @@ def locate(wanted: Sequence[Key], names: Sequence[Any], option: str) -> list[int
 
 def as_labels(words: np.ndarray) -> np.ndarray:
     """The words as integers, if that loses nothing: 007 stays text."""
-    is_whole = words.dtype != object or all(map(WHOLE.fullmatch, words))
-    return words.astype(np.int64) if is_whole else words
+    if words.dtype != object or not all(map(WHOLE.fullmatch, words)):
+        return words
+    return np.fromiter((word.partition(".")[0] for word in words), np.int64)
 
 
-def natural_order(word: str) -> tuple[float, str]:
-    """A sort key that puts 2 before 10, and numbers before words."""
-    return (float(word) if word.isdecimal() else np.inf, word)
+def categories(cells: np.ndarray, options: Options) -> tuple[np.ndarray, pd.Index]:
+    """Each cell's place among the different words, which are sorted with 2 before 10.
 
-
-def merge_case(uses: Mapping[str, int], options: Options) -> dict[str, str]:
-    """For each word, the most used of those that differ from it only in letter case."""
-    usual: dict[str, str] = {}
-    merged = {}
-    for word, _ in Counter(uses).most_common():
-        key = word if options.match_case else normalize("NFKC", word).casefold()
-        merged[word] = usual.setdefault(key, word)
-    if changed := [word for word in merged if merged[word] != word]:
-        options.notes.append(f"{changed[0]!r} is {merged[changed[0]]!r}: letter case is ignored")
-    return merged
+    Words that differ only in letter case, a last period or ".0" take their commonest spelling.
+    """
+    codes, found = values.factorize(cells)
+    words = [word.partition(".")[0] if WHOLE.fullmatch(word) else word for word in found]
+    keys = [w if options.match_case else normalize("NFKC", w).casefold().rstrip(".") for w in words]
+    oddness = np.array([len(word.encode()) + word.isupper() for word in words])
+    usual = {keys[at]: words[at] for at in np.lexsort((-oddness, np.bincount(codes)))}
+    if changed := [word for word, key in zip(words, keys, strict=True) if usual[key] != word]:
+        options.notes.append(f"{changed[0]!r} is respelt, as match_case=False")
+    names = pd.Index(sorted(usual.values(), key=lambda w: (int(w) if w.isdecimal() else np.inf, w)))
+    return names.get_indexer([usual[key] for key in keys])[codes], names
 
 
 def one_hot(column: Column, options: Options) -> dict[str, np.ndarray]:
     """The kinds of a column for each value, named `name=value`; all missing where the value is."""
     known = column.kinds & (BLANK | MISSING) == 0
-    codes, found = pd.factorize(column.words[column.codes[known]])
-    words = [w.removesuffix(".0") if number(w).is_integer() else w for w in map(str, found)]
-    merged = merge_case(dict(zip(words, np.bincount(codes).tolist(), strict=True)), options)
-    names = pd.Index(sorted(set(merged.values()), key=natural_order))
+    codes, names = categories(column.words[column.codes[known]], options)
     check_size(len(names) * len(known), MAX_CELLS, f"cells in one_hot= of {quoted(column.name)}")
     block = np.tile(np.where(known, FALSE, MISSING).astype(np.uint8), (len(names), 1))
-    block[names.get_indexer([merged[word] for word in words])[codes], known] = TRUE
+    block[codes, known] = TRUE
     return {f"{column.name}={value}": kinds for value, kinds in zip(names, block, strict=True)}
 
 

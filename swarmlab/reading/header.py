@@ -11,7 +11,7 @@ from swarmlab.reading.values import ANSWER, NUMBER, OTHER, Vocabulary, is_mark, 
 
 LABEL_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|index|key|label|name|no|nr|row|case|sample|subject|participant|respondent"
-    r"|patient|student|person|plot|site)\.?|#|unnamed: 0)|.*[a-z]I[Dd]"
+    r"|patient|student|person|user|basket|invoice|plot|site)\.?|#|unnamed: 0)|.*[a-z]I[Dd]"
 )
 NO_NAME = ("", "response", "open-ended response")  # in a form tool's second header row
 MAX_TITLE_ROWS = 30
@@ -20,6 +20,10 @@ WORDS = OTHER | ANSWER
 
 def is_comment(row: Row, sep: str) -> bool:
     return row.cells[0].startswith("# ") or (row.cells[0] == "#" and sep == " ")
+
+
+def header_or_data(row: Row) -> ValueError:
+    return ValueError(f"{row} may be a header or data; pass header=True or header=False")
 
 
 class Layout:
@@ -141,7 +145,7 @@ def find_header(grid: Grid, options: Options) -> tuple[list[str] | None, int]:
         at = next((at for at in range(len(rows) - 1) if not layout.is_title(at)), len(rows) - 1)
         found = layout.is_header(at) if found is None else found
     if found is None:
-        raise ValueError(f"{rows[at]} may be a header or data; pass header=True or header=False")
+        raise header_or_data(rows[at])
     options.notes += [f"{row} is a title" for row in rows[:at]]
     options.notes.append(f"line {rows[at].line} is the header" if found else "there is no header")
     below_title = rows[at - 1].line + 1 if at else 1

@@ -9,7 +9,6 @@ from scipy.io import mminfo, mmread
 from swarmlab._utils.checks import check_number
 from swarmlab.reading.options import MAX_CELLS, Options, check_size
 from swarmlab.reading.table import read_table
-from swarmlab.reading.text import Grid, Row
 from swarmlab.reading.transactions import MAX_ITEMS, sparse_table
 
 MAX_SPARSE_ROWS = 100_000_000
@@ -22,12 +21,6 @@ def cells_of(values: pd.Series) -> np.ndarray:
     codes, found = pd.factorize(values.map(str, "ignore") if values.dtype == object else values)
     words = [str(value).removesuffix(".0" * (values.dtype.kind == "f")) for value in found]
     return np.array([*words, "NA" if values.dtype.kind == "b" else ""], object)[codes]
-
-
-def frame_grid(frame: pd.DataFrame, header: bool) -> Grid:
-    columns = [cells_of(values).tolist() for _, values in frame.items()]
-    rows = [frame.columns] * header + list(zip(*columns, strict=True))
-    return Grid(lambda: (Row(at, list(map(str, row))) for at, row in enumerate(rows, not header)))
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> pd.DataFrame:

@@ -32,6 +32,10 @@ class Options(SimpleNamespace):
         if self.threshold is not None:
             check_number("threshold", self.threshold)
 
+    def note(self, applies: Any, text: str) -> None:
+        if applies:
+            self.notes.append(text)
+
     def forbid(self, subject: str, *names: str) -> None:
         """Refuse options that would have no effect."""
         for name in names:

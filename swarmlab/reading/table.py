@@ -22,39 +22,22 @@ SAMPLE_ROWS = 2_000
 
 def read_table(header: Any, body: Body, options: Options, index: Any = None) -> pd.DataFrame:
     """Read the cells below a header, or None. `index` labels the rows, if the source has labels."""
-    columns, kept, bare = make_columns(header, body, options)
-    lines, lengths, names = body[1][kept], body[2][kept], [column.name for column in columns]
-    wanted, dropped, spread = (
-        {columns[at]: at for at in locate(getattr(options, option), names, option)}
-        for option in ("columns", "drop", "one_hot")
-    )
-    used = without_padding(columns, header, options)
-    labels = find_labels(columns, used, {*wanted, *dropped, *spread}, index is None, options)
-    used = list(wanted | spread) if wanted else used
-    used = [column for column in used if column is not labels and column not in dropped]
-    data = [column for column in used if column not in spread]
-    aside = set() if wanted else set(set_aside(data, options))
-    if not spread and not any(column.contents & ANSWER for column in set(data) - aside):
-        aside = {c for c in aside if not c.contents & OTHER}  # so that the refusal is about these
-    used, data = ([column for column in some if column not in aside] for some in (used, data))
-    if not used:
-        raise ValueError("no column of data is left; check sep=, drop= and row_labels=")
-
+    columns, lines, lengths, bare = make_columns(header, body, options)
+    labels, used, data, aside = choose_columns(columns, header, options, index is None)
     # A row of ticks may stop after its last one, if a separator marks each blank before it.
-    width = 1 + max(map({column: at for at, column in enumerate(columns)}.__getitem__, used))
-    if lengths.min() < width and (options.sep == " " or any(c.contents & FALSE for c in used)):
+    width, contents = 1 + max(column.place for column in used), values.contents(used)
+    if lengths.min() < width and (options.sep == " " or contents & FALSE):
         raise ValueError(UNEVEN.format(lines[lengths.argmin()], lengths.min(), width))
-    if any(column.contents & OTHER for column in data):
+    if values.contents(data) & OTHER:
         raise not_binary(data, lines)
     values.read_crosses(data, used[0].vocabulary)
     if labels:
         check_rows(labels, used, lines, options)
-        name = header[columns.index(labels)] if header else ""
+        name = header[labels.place] if header else ""
         index = pd.Index(as_labels(labels.words[labels.codes]), name=name or None)
     else:
-        index = pd.RangeIndex(len(lines)) if index is None else index[kept]
-        kinds = np.bitwise_or.reduce([column.contents for column in used])
-        gaps = bare if kinds & BLANK or not kinds & FALSE else []
+        index = pd.RangeIndex(len(lines)) if index is None else index[lines - 1]
+        gaps = bare if contents & BLANK or not contents & FALSE else []
         gaps = [int(lines[0])] if all(column.kinds[0] == DASH for column in used) else gaps
         if gaps and options.keep_empty_rows is None:
             raise doubt(f"line {gaps[0]} has no answers", gaps, "keep_empty_rows=True")
@@ -62,32 +45,50 @@ def read_table(header: Any, body: Body, options: Options, index: Any = None) -> 
         raise ValueError("rows repeat beside one column of answers; pass format='long' or columns=")
     table = assemble(used, values.read_blanks(data, options), index, options)
     table.attrs["set_aside"] = listed = [column.name for column in columns if column in aside]
-    options.notes += [f"set aside: {', '.join(map(quoted, listed))}"] * bool(listed)
+    options.note(listed, f"set aside: {', '.join(map(quoted, listed))}")
     return table
 
 
-def make_columns(header: Any, body: Body, options: Options) -> tuple[list[Column], Any, list[int]]:
-    """The columns without empty rows and totals, the rows kept, and lines of bare separators."""
+def choose_columns(columns: list[Column], header: Any, options: Options, label: bool) -> tuple:
+    """The row labels, the columns to read, those of them that are not one-hot, and those aside."""
+    wanted, dropped, spread = (
+        [columns[at] for at in locate(getattr(options, option), [c.name for c in columns], option)]
+        for option in ("columns", "drop", "one_hot")
+    )
+    used = without_padding(columns, header, options)
+    labels = find_labels(columns, used, {*wanted, *dropped, *spread}, label, options)
+    unwanted, spread_out = {labels, *dropped}, set(spread)
+    used = [c for c in dict.fromkeys(wanted + spread if wanted else used) if c not in unwanted]
+    aside = set() if wanted else set(set_aside([c for c in used if c not in spread_out], options))
+    if not spread and not values.contents(set(used) - aside) & ANSWER:
+        aside = {c for c in aside if not c.contents & OTHER}  # so that the refusal is about these
+    if not (used := [column for column in used if column not in aside]):
+        raise ValueError("no column of data is left; check sep=, drop= and row_labels=")
+    return labels, used, [column for column in used if column not in spread_out], aside
+
+
+def make_columns(header: Any, body: Body, options: Options) -> tuple[list[Column], Any, Any, list]:
+    """The columns, lines and lengths without empty rows and totals; and the bare separators."""
     (cells, lines, lengths), given = body, header or []
     cells = cells + [np.full(len(lines), "", object)] * (len(given) - len(cells))
     names = [f"column {at}" if name == "" else name for at, name in enumerate(given)]
     names, vocabulary = [*names, *range(len(names), len(cells))], values.Vocabulary(options)
-    columns = [Column(name, own, vocabulary) for name, own in zip(names, cells, strict=True)]
+    columns = [Column(at, names[at], own, vocabulary) for at, own in enumerate(cells)]
     if not (kept := row_contents(columns) != BLANK).any():
         raise ValueError("there is a header but no rows; if it is a row, pass header=False")
-    filled = max(at + 1 for at, column in enumerate(columns) if column.contents != BLANK)
+    filled = 1 + max(column.place for column in columns if column.contents != BLANK)
     width = len(given) or int(np.bincount(lengths[kept]).argmax())
-    if filled > width and (header or any(column.contents & FALSE for column in columns)):
+    if filled > width and (header or values.contents(columns) & FALSE):
         row = np.argmax(row_contents(columns[width:]) != BLANK)
         raise ValueError(UNEVEN.format(lines[row], lengths[row], width))
     bare, last = ~kept & (lengths >= max(filled, 2)), len(kept) - 1 - int(kept[::-1].argmax())
-    options.notes += [f"{bare.sum()} line(s) have only separators"] * bool(bare.any())
-    kept[last] = not is_total(columns, last, int(lines[last]), options)
+    options.note(bare.any(), f"{bare.sum()} line(s) have only separators")
+    kept[last] = options.format == "long" or not is_total(columns, last, int(lines[last]), options)
     if not (kept := kept | bare if options.keep_empty_rows else kept).all():
-        columns = [Column(n, own[kept], vocabulary) for n, own in zip(names, cells, strict=True)]
+        columns = [Column(at, names[at], own[kept], vocabulary) for at, own in enumerate(cells)]
     for column in columns:
         column.read_labelled_ticks()
-    return columns, kept, lines[bare].tolist()
+    return columns, lines[kept], lengths[kept], lines[bare].tolist()
 
 
 def without_padding(columns: list[Column], header: Any, options: Options) -> list[Column]:
@@ -96,7 +97,7 @@ def without_padding(columns: list[Column], header: Any, options: Options) -> lis
     if header:
         named = (at for at, name in enumerate(header) if name != "")
         return [columns[at] for at in sorted({*filled, *named})]
-    if any(column.contents & FALSE for column in columns):
+    if values.contents(columns) & FALSE:
         return columns[filled[0] : filled[-1] + 1]
     first = filled[0] if columns[filled[0]].contents & OTHER else 0
     edges = [*range(first, filled[0]), *range(filled[-1] + 1, len(columns))]
@@ -114,7 +115,7 @@ def find_labels(
         return columns[locate([options.row_labels], [c.name for c in columns], "row_labels")[0]]
     if not look or (first := used[0]) in taken or len(used) == 1:
         return None
-    unnamed = first.name == f"column {columns.index(first)}"
+    unnamed = first.name == f"column {first.place}"
     if unnamed and not first.contents & OTHER and len(first.words) < len(first.kinds):
         raise ValueError("the first column is unnamed; pass row_labels=True or row_labels=False")
     if not unnamed and not are_labels(first, used[1]):
@@ -155,16 +156,11 @@ def is_total(columns: list[Column], last: int, line: int, options: Options) -> b
     large = last > 2 and len(totals) > 1 and max(totals.values()) > 1
     if not totals or not (named or unlabelled or large):
         return False
-    adds_up = all(np.isclose(sum_above(column, last), total) for column, total in totals.items())
+    adds_up = all(np.isclose(c.amounts()[:last].sum(), total) for c, total in totals.items())
     if adds_up != named and options.row_labels is None:
         raise doubt(f"line {line} may be a row of totals", [line], "row_labels=True")
-    options.notes += [f"line {line} holds totals, and was left out"] * (named and adds_up)
+    options.note(named and adds_up, f"line {line} holds totals, and was left out")
     return named and adds_up
-
-
-def sum_above(column: Column, row: int) -> float:
-    numbers = np.array([number(str(word)) for word in column.words])[column.codes[:row]]
-    return np.where(np.isnan(numbers), column.kinds[:row] == TRUE, numbers).sum()
 
 
 def style(label: str) -> tuple[str | bool, ...]:

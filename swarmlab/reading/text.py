@@ -1,7 +1,6 @@
 """From delimited text, or the rows of a sheet, to cells."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -10,13 +9,13 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from swarmlab.reading.options import MAX_CELLS, Options, check_size, quoted
 from swarmlab.reading.values import is_mark
 
 SEPARATORS = "\t;,|"
 HEAD_ROWS = 200
+LARGE = 100_000  # characters
 
 # An array of cells for each column, and each row's line and length. Short rows end in blanks.
 Body = tuple[list[np.ndarray], np.ndarray, np.ndarray]
@@ -35,13 +34,9 @@ class Grid:
 
     def __init__(self, rows: Callable[[], Iterator[Row]], sep: str = ",") -> None:
         self.rows, self.sep = rows, sep
-        self.head = list(islice(self.filled(), HEAD_ROWS))
+        self.head = list(islice((row for row in rows() if any(row.cells)), HEAD_ROWS))
         if not self.head:
             raise ValueError("there are no data")
-
-    def filled(self) -> Iterator[Row]:
-        stripped = (Row(line, list(map(str.strip, cells))) for line, cells in self.rows())
-        return (row for row in stripped if any(row.cells))
 
     def body(self, first_line: int) -> Body:
         rows = [row for row in self.rows() if row.line >= first_line]
@@ -54,68 +49,65 @@ class Grid:
 class Text(Grid):
     """Delimited text, split by the rules of CSV. A space as the separator is any run of them."""
 
-    def __init__(self, text: str, options: Options) -> None:
+    def __init__(self, text: str, options: Options, sep: str | None) -> None:
         text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
         if "\r" in text:
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         if options.skipped or text.startswith(("```", "sep=")):  # Markdown's fence, Excel's hint
             lines = enumerate(re.sub(r"(?m)^```.*|\Asep=.$", "", text).split("\n"), 1)
             text = "\n".join("" if at in options.skipped else line for at, line in lines)
-        sep = options.sep or find_separator(text)
-        self.data = (text.replace("\t", " ") if sep == " " else text).encode()
+        sep = sep or find_separator(text)
+        self.lines = (text.replace("\t", " ") if sep == " " else text).split("\n")
+        # numpy's parser would keep the quotes that follow a space.
+        self.suits_numpy = len(text) > LARGE and not ('"' in text and f'{sep} "' in text)
         super().__init__(self.split, sep)
 
     def split(self) -> Iterator[Row]:
-        lines: Iterator[str] = map(bytes.decode, io.BytesIO(self.data))
-        lines = map(str.strip, lines) if self.sep == " " else lines
+        lines = (f"{line.strip() if self.sep == ' ' else line}\n" for line in self.lines)
         reader, line = csv.reader(lines, delimiter=self.sep, skipinitialspace=True), 1
         try:
             for cells in reader:
                 if self.sep in cells or (reader.line_num > line and hides_row(cells, self.sep)):
                     raise csv.Error
-                yield Row(line, cells)
+                yield Row(line, list(map(str.strip, cells)))
                 line = reader.line_num + 1
         except csv.Error:
             raise ValueError(f'line {line} has a stray ", such as a ditto; replace it') from None
 
     def body(self, first_line: int) -> Body:
-        for bits in (bool, "S8") if len(self.data) > 100_000 and self.sep.isascii() else ():
-            with suppress(ValueError, OverflowError):  # a late blank is no bool
-                return self.even_body(first_line, bits)
+        for n_bytes in (2, 8) if self.suits_numpy else ():  # a late word may be a longer one
+            with suppress(ValueError):
+                return self.even_body(first_line, n_bytes)
         return super().body(first_line)
 
-    def even_body(self, first_line: int, bits: type | str) -> Body:
-        """The body by pandas' parser, which is ten times as quick as `csv`.
+    def even_body(self, first_line: int, n_bytes: int) -> Body:
+        """The body by numpy's parser, which is twenty times as quick as `csv`.
 
-        It neither counts lines nor tells a short row from blanks, so this raises ValueError unless
-        each line is one row, all are equally long, and every cell suits the type of its column.
+        Raises ValueError unless each line is one row, all are equally long, and every cell suits
+        the type of its column.
         """
-        first_line = next((row.line for row in self.rows() if row.line >= first_line), 0)
-        sample = [row.cells for row in self.head if row.line >= first_line]
-        types = {at: cell_type(c, bits) for at, c in enumerate(zip(*sample, strict=True))}
-        file = io.BytesIO(self.data)
-        text = np.frombuffer(self.data, np.uint8)[sum(map(len, islice(file, first_line - 1))) : -1]
-        exactly = {"header": None, "na_filter": False, "skipinitialspace": True}
-        frame = pd.read_csv(file, sep=self.sep, dtype=types, **exactly)
-        columns = [np.asarray(frame[at], types[at]) for at, _ in zip(types, frame, strict=True)]
-        columns = [c.view(np.uint8) if c.dtype == bool else c for c in columns]
-        n_seps, n_rows = np.count_nonzero(text == ord(self.sep)), len(frame)
-        if b'"' in self.data:
-            n_seps -= sum("".join(c).count(self.sep) for c in columns if c.dtype == object)
-        even = n_seps == n_rows * (len(types) - 1) and np.count_nonzero(text == 10) == n_rows - 1
-        cut_off = any(c.view("<u8").max() >> 56 for c in columns if c.dtype == "S8")
+        sample = zip(*(row.cells for row in self.head if row.line >= first_line), strict=True)
+        fields = [("", cell_type(cells, n_bytes)) for cells in sample] or [("", object)]
+        lines, sep, blocks = self.lines[first_line - 1 :], self.sep.strip(" ") or None, []
+        numbers = first_line + np.flatnonzero(np.fromiter(lines, bool))
+        step = max(2**19 // len(fields), 256)
+        # A block is turned into columns while it is in the processor's cache.
+        for block in filter(any, (lines[at : at + step] for at in range(0, len(lines), step))):
+            rows = np.loadtxt(block, fields, comments=None, delimiter=sep, ndmin=1, quotechar='"')
+            blocks.append([rows[name].copy() for name in rows.dtype.names or ()])
+        columns = list(map(np.concatenate, zip(*blocks, strict=True)))
+        cut_off = any(c[:, None].view("u1")[:, -1].any() for c in columns if c.dtype.kind == "S")
         falls = any((np.diff(c) < 0).any() for c in columns if c.dtype == int)
-        if not even or cut_off or falls:  # a number that falls may have lost leading zeros
+        if len(columns[0]) != len(numbers) or cut_off or falls:  # it may have lost leading zeros
             raise ValueError("uneven rows")
-        return columns, first_line + np.arange(n_rows), np.full(n_rows, len(types))
+        return columns, numbers, np.full(len(numbers), len(columns))
 
 
-def cell_type(sample: tuple[str, ...], bits: type | str) -> type | str:
-    """How to store a column: 0 and 1 as `bits`, short words as bytes, rising numbers as such."""
-    if (words := set(sample)) <= {"0", "1"}:
-        return bits
-    if len(words) < 20:
-        return "S8" if all(len(word.encode()) < 8 for word in words) else object
+def cell_type(sample: tuple[str, ...], n_bytes: int) -> type | str:
+    """How to store a column: a few short words as bytes, and rising numbers as such."""
+    words = set(sample)
+    if len(words) < 20 and "".join(words).isascii() and (longest := max(map(len, words))) < 8:
+        return f"S{n_bytes if longest < n_bytes else 8}"
     whole = all(word.isdecimal() and str(int(word)) == word for word in words)
     return int if whole and list(sample) == sorted(words, key=int) else object
 

@@ -3,17 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from swarmlab.reading.columns import as_labels, locate, merge_case, natural_order
-from swarmlab.reading.header import LABEL_NAME, is_comment
+from swarmlab.reading import values
+from swarmlab.reading.columns import as_labels, categories, locate
+from swarmlab.reading.header import LABEL_NAME, header_or_data, is_comment
 from swarmlab.reading.options import Options, check_size, quoted
-from swarmlab.reading.table import doubt
+from swarmlab.reading.table import doubt, make_columns
 from swarmlab.reading.text import Grid, Row
 from swarmlab.reading.values import DASH, MEANINGS, MISSING, NUMBER, is_mark, spelling
 
@@ -35,28 +37,28 @@ def is_fimi(grid: Grid, name: str) -> bool:
 
 
 def cure(grid: Grid) -> str | None:
-    """The format to ask for, if the lines have no gaps, few answers, and nothing twice."""
+    """The format to ask for, if most lines have no gap, no answer and nothing twice."""
     rows = [list(filter(None, row.cells)) for row in grid.head[len(grid.head) > 2 :]]
-    unlike = sum("" in row.cells[: sum(map(bool, row.cells))] for row in grid.head)
-    unlike += sum(len(set(row)) < len(row) for row in rows)
     words, width = Counter(map(spelling, chain(*rows))), len(rows[-1])
-    answered = sum(any(spelling(w) in MEANINGS and w != "1" for w in row) for row in rows)
     even = sum(len(row) == width for row in rows) > 0.9 * len(rows)
     numbers = "".join(words).isdecimal() and not words["0"]
     if even and width == 2 and numbers and any(spelling(row[-1]) != "1" for row in rows):
         return "format='long' for pairs"
-    if 5 * unlike > len(rows) or 5 * answered > len(rows) or words.total() == len(rows):
+    unlike = sum("" in row.cells[: sum(map(bool, row.cells))] for row in grid.head)
+    unlike += sum(len(set(row)) < len(row) for row in rows)
+    answered = sum(any(spelling(w) in MEANINGS and w != "1" for w in row) for row in rows)
+    if 5 * max(unlike, answered) > len(rows) or words.total() == len(rows):
         return None
     if even and len({row[0] for row in rows}) < len(rows) and not all(map(is_mark, rows[-1][1:])):
         return f"format='transactions' or {LONG}"
-    marks = any(map(is_mark, rows[-1][1:]))
     ticks = words["0"] or 2 * words["1"] > words.total() - len(rows)
-    return None if len(rows) < 2 or ticks or (even and marks) else "format='transactions'"
+    counts = even and any(map(is_mark, rows[-1][1:]))
+    return None if len(rows) < 2 or ticks or counts else "format='transactions'"
 
 
 def read_transactions(grid: Grid, options: Options) -> pd.DataFrame:
     """One basket a line."""
-    rows = [row for row in grid.filled() if not is_comment(row, grid.sep)]
+    rows = [row for row in grid.rows() if any(row.cells) and not is_comment(row, grid.sep)]
     if not rows or not isinstance(options.row_labels, bool | None):
         raise ValueError("transactions need lines of items, and row_labels=True, False or None")
     top, header, labelled = rows[0], has_header(rows, options), options.row_labels
@@ -74,9 +76,13 @@ def read_transactions(grid: Grid, options: Options) -> pd.DataFrame:
     if labelled is None:
         check_first_cells([list(filter(None, row.cells)) for row in rows])
     if header is None:
-        raise ValueError(f"{top} may be a header or items; pass header=True or header=False")
+        raise header_or_data(top)
     options.notes.append(f"each line is a basket, with {grid.sep!r} between its items")
-    return basket_table(rows, bool(labelled), options)
+    if not labelled:
+        check_notes(rows, options)
+        return read_baskets([row.cells for row in rows], options)
+    owners, index = named_baskets([row.cells[0] for row in rows], [row.line for row in rows])
+    return basket_table(pd.Series([row.cells[1:] for row in rows], owners), index, options)
 
 
 def has_header(rows: list[Row], options: Options) -> bool | None:
@@ -84,10 +90,11 @@ def has_header(rows: list[Row], options: Options) -> bool | None:
     first = list(filter(None, rows[0].cells))
     if options.header is not None or all(map(NUMBER.fullmatch, first)):
         return bool(options.header)
-    rest = WORD.findall(",".join(chain(*(row.cells for row in rows[1:]))).casefold())
+    rest = WORD.findall(",".join(chain(*(row.cells for row in rows[1:100_000]))).casefold())
     if set(rest) & set(WORD.findall(",".join(first).casefold())):
         return False
-    if all(ITEM_NAME.fullmatch(word) or LABEL_NAME.fullmatch(word) for word in first):
+    names = all(ITEM_NAME.fullmatch(word) or LABEL_NAME.fullmatch(word) for word in first)
+    if names or "".join(rest).isdecimal():
         return True
     return None if len(rows) > 2 and len(set(rest)) < len(rest) else False
 
@@ -112,7 +119,7 @@ def check_first_cells(baskets: list[list[str]]) -> None:
         return
     only_first = firsts.isdisjoint(chain.from_iterable(basket[1:] for basket in baskets))
     numbers = all("".join(basket).isdecimal() for basket in baskets[:200])
-    rising = numbers and all(b == sorted(b, key=natural_order) for b in baskets[:200])
+    rising = numbers and all(b == sorted(b, key=int) for b in baskets[:200])
     pairs = widths == {2} or (len(widths) == 1 and (only_first or numbers) and not rising)
     if (named := only_first and len(firsts) == len(baskets)) or pairs:
         raise ValueError(
@@ -121,77 +128,83 @@ def check_first_cells(baskets: list[list[str]]) -> None:
         )
 
 
+def check_notes(rows: list[Row], options: Options) -> None:
+    """Refuse a line of unique words that, unlike most, is padded or is beside an empty line."""
+    gaps = np.diff([row.line for row in rows[:1] + rows + rows[-1:]]) > 1
+    signs = gaps[:-1], gaps[1:], np.array([not row.cells[-1] for row in rows])
+    apart = [rows[at] for sign in signs if 4 * sign.sum() <= len(rows) for at in sign.nonzero()[0]]
+    uses = Counter(chain(options.true, *(row.cells for row in rows))) if apart else {}
+    for row in apart:
+        if all(uses[word] == 1 and not is_mark(word) for word in row.cells if word):
+            raise doubt(f"{row} may be a note", [row.line], f"true={row.cells[:1]}")
+
+
 def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     """One item a line, beside the label of its basket. A title is narrower than the table."""
     width = Counter(sum(map(bool, row.cells)) for row in grid.head[::-1]).most_common(1)[0][0]
     keys = [key for key in (options.rows, options.items) if key is not None]
+    if len(keys) == 1 or (not keys and width != 2):
+        raise ValueError("format='long' needs rows= and items=, the two columns to read")
     asked = {str(k).casefold() for k in keys if not re.fullmatch(r"(position:)?-?\d+", str(k))}
     named = [row for row in grid.head if asked & set(map(str.casefold, row.cells))]
     first = (named or [row for row in grid.head if sum(map(bool, row.cells)) >= width])[0]
-    rows, header = [row for row in grid.filled() if row.line >= first.line], options.header
-    if header is None:
-        below = zip(*(row.cells for row in rows[1:200]), strict=False)
-        new = [w not in c and not is_mark(w) for w, c in zip(first.cells, below, strict=False)]
-        header = bool(asked) or (all(new) and (is_mark(rows[-1].cells[0]) or None))
-    if header is None:
-        raise ValueError(f"{first} may be a header or data; pass header=True or header=False")
-    names: list[Any] = first.cells if header else list(range(len(first.cells)))
-    if len(keys) == 1 or (not keys and width != 2):
-        raise ValueError("format='long' needs rows= and items=, the two columns to read")
+    top = [row for row in grid.head if row.line >= first.line]
+    if (header := (bool(asked) and options.header is None) or has_header(top, options)) is None:
+        raise header_or_data(first)
+    names = first.cells if header else list(map(str, range(len(first.cells))))
     if len(places := locate(keys, names, "rows= or items") or [0, 1]) == 1:
         raise ValueError("rows= and items= name the same column")
-    for row in rows:
-        if len(row.cells) <= max(places) or any(row.cells[len(names) :]):
-            raise ValueError(f"{row} has too few or too many cells; pass skip_lines=[{row.line}]")
-        if not (row.cells[places[1]] or options.keep_empty_rows):
-            raise doubt(f"{row} has no item", [row.line], "keep_empty_rows=True")
-    pairs = [Row(row.line, [row.cells[at] for at in places]) for row in rows[header:]]
-    lists = split_lists(pairs, 1)  # 'tea, green' is one item, unless a part of it is in another
-    parts = list(chain(*{tuple(row.cells[1:]) for row in lists}))
-    table = basket_table(lists if len(set(parts)) < len(parts) else pairs, True, options)
-    if width > 2 and min(table.shape) > 1 and table.size == len(pairs) > 4 and table.all(axis=None):
-        raise ValueError("every row has every item; keep only the lines of those that are present")
     options.notes.append(f"the rows and the items are columns {[names[at] for at in places]}")
+    columns, lines, *_ = make_columns(names, grid.body(first.line + header), options)
+    labels, items = (columns[at] for at in places)
+    no_item = np.isin(items.words.astype(object), ["", names[places[1]] * header])[items.codes]
+    if len(bare := lines[no_item]) and not options.keep_empty_rows:
+        raise doubt(f"line {bare[0]} has no item", bare.tolist(), "keep_empty_rows=True")
+    owners, index = named_baskets(labels.words[labels.codes], lines)
+    if len(index) == len(owners) and any(re.search("[,;|]", str(word)) for word in items.words):
+        raise ValueError("the items look like lists, one to a basket; pass format='transactions'")
+    table = basket_table(pd.Series(items.words[items.codes], owners, object), index, options)
+    if width > 2 and min(table.shape) > 1 and table.size == len(lines) > 4 and table.all(axis=None):
+        raise ValueError("every row has every item; keep only the lines of those that are present")
     return table.rename_axis(names[places[0]] if header else None)
 
 
 def read_baskets(baskets: Iterable[Any], options: Options) -> pd.DataFrame:
     """Collections of items. A Series of them keeps its labels."""
-    rows = []
-    for line, basket in enumerate(baskets, 1):
+    lists = pd.Series(list(baskets), dtype=object)
+    for basket in lists:
         if isinstance(basket, str | bytes | dict) or not isinstance(basket, Iterable):
             raise ValueError(f"each basket must be a list, tuple or set, not {quoted(basket)}")
-        items = [str(item).strip() for item in basket if pd.isna(item) is not True]
-        rows.append(Row(line, items))
-    table = basket_table(rows, False, options)
-    return table.set_axis(baskets.index) if isinstance(baskets, pd.Series) else table
+    index = baskets.index if isinstance(baskets, pd.Series) else lists.index
+    return basket_table(lists.map(list), index, options)
 
 
-def basket_table(rows: list[Row], labelled: bool, options: Options) -> pd.DataFrame:
-    """A column for each item. If the first cells are labels, equal ones make one basket."""
+def named_baskets(names: Any, lines: Any) -> tuple[np.ndarray, pd.Index]:
+    """The basket of each line, and the baskets' labels. 7, 7.0 and ７ name the same one."""
+    codes, words = values.factorize(np.asarray(names, object))
+    words = np.array([normalize("NFKC", word) for word in words], object)
+    if unknown := [at for at, word in enumerate(words) if word.casefold() in UNKNOWN]:
+        line = lines[np.argmax(codes == unknown[0])]
+        raise ValueError(f"line {line} names no basket; fill it in, or pass skip_lines=[{line}]")
+    merged, labels = pd.factorize(as_labels(words))
+    return merged[codes], pd.Index(labels)
+
+
+def basket_table(items: pd.Series, index: pd.Index, options: Options) -> pd.DataFrame:
+    """A column for each different item. Items, or lists of them, are indexed by their rows."""
     options.forbid("lists of items", "threshold", "false")
-    owners, index = np.arange(len(rows)), pd.RangeIndex(len(rows))
-    if labelled:
-        if row := next((row for row in rows if spelling(row.cells[0]) in UNKNOWN), None):
-            raise ValueError(f"{row} names no basket; fill it in, or pass skip_lines=[{row.line}]")
-        owners, labels = pd.factorize(np.array([row.cells[0] for row in rows], object))
-        index = pd.Index(as_labels(labels))
-    items = list(chain.from_iterable(row.cells[labelled:] for row in rows))
-    absent = {"", *map(spelling, options.missing)}
-    uses = {word: count for word, count in Counter(items).items() if spelling(word) not in absent}
-    for word in sorted(uses.keys() - {*options.true, *options.drop}):
-        if MEANINGS.get(spelling(word)) == MISSING or "\n" in word:
-            raise ValueError(f"{quoted(word)} may not be an item; give it in missing= or in true=")
-    merged = merge_case(uses, options)
-    names = pd.Index(sorted(set(merged.values()), key=natural_order), dtype=object)
-    places = dict(zip(merged, names.get_indexer(list(merged.values())).tolist(), strict=True))
-    columns = np.fromiter(map(places.get, items, repeat(-1)), int)
-    owners = np.repeat(owners, [len(row.cells) - labelled for row in rows])
-    cells = (owners[columns >= 0], columns[columns >= 0])
-    matrix = sparse.csc_array((np.ones(len(cells[0]), bool), cells), (len(index), len(names)))
-    if not uses or (matrix.nnz < len(cells[0]) and all(spelling(n) in MEANINGS for n in names)):
+    items = items.explode().fillna("")
+    codes, names = categories(items.map(str).to_numpy(object), options)
+    absent, meant = {"", *map(spelling, options.missing)}, options.true + options.drop
+    present = [spelling(name) not in absent for name in names]
+    for name in names[present].difference(meant):
+        if MEANINGS.get(spelling(name)) == MISSING or "\n" in name:
+            raise ValueError(f"{quoted(name)} may not be an item; give it in missing= or in true=")
+    matrix = sparse.csc_array((codes >= 0, (items.index, codes)), (len(index), len(names)))
+    repeats, matrix, names = matrix.nnz < len(codes), matrix[:, present], names[present]
+    if names.empty or (repeats and all(spelling(name) in MEANINGS for name in names)):
         raise ValueError("there are no items; for a table of answers pass format='table'")
-    table = sparse_table(matrix, index, pd.Index(as_labels(names.to_numpy())), options)
+    table = sparse_table(matrix, index, pd.Index(as_labels(names.to_numpy(object))), options)
     table.attrs["absent_is_false"] = True
     return table
 

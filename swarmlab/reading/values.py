@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -25,7 +26,7 @@ WORDS = (
 )
 PAIRS = [pair.split("/") for pair in WORDS.split(",")]
 MEANINGS = {
-    "x": TRUE,
+    **dict.fromkeys(["x", "+"], TRUE),
     **{true: TRUE for true, _ in PAIRS},
     **{false: FALSE for _, false in PAIRS},
     **dict.fromkeys(["?", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "null", "\\n"], MISSING),
@@ -55,19 +56,20 @@ def is_mark(word: str) -> bool:
     return not word or spelling(word) in MEANINGS or bool(NUMBER.fullmatch(word))
 
 
-def as_text(values: np.ndarray) -> np.ndarray:
-    words = map(bytes.decode if values.dtype.kind == "S" else str, values.tolist())
-    return np.fromiter(map(str.strip, words), object, len(values))
-
-
 def factorize(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`pandas.factorize` with small codes, and without its hashing for two short words."""
-    keys = cells.view(np.int64) if cells.dtype == "S8" else cells
+    """Each cell's place among the different words, and those words. Two need no hashing."""
+    keys = cells.view(f"u{cells.itemsize}") if cells.dtype.kind == "S" else cells
     if keys.dtype.kind in "iu" and len(keys) and np.ptp(keys) == 1:
-        ends = np.array([keys.min(), keys.max()])
-        return (keys > ends[0]).view(np.uint8), ends.view(cells.dtype)
-    codes, words = pd.factorize(keys, use_na_sentinel=False)
-    return codes.astype(np.min_scalar_type(len(words))), words.astype(keys.dtype).view(cells.dtype)
+        codes, found = (keys > keys.min()).view(np.uint8), np.array([keys.min(), keys.max()])
+    else:
+        codes, found = pd.factorize(keys, use_na_sentinel=False)
+    words = as_text(found.astype(keys.dtype).view(cells.dtype))
+    return codes.astype(np.min_scalar_type(len(words)), copy=False), words
+
+
+def as_text(cells: np.ndarray) -> np.ndarray:
+    words = (str(cell, "latin-1") if type(cell) is bytes else str(cell) for cell in cells.tolist())
+    return np.fromiter(map(str.strip, words), object, len(cells))
 
 
 class Vocabulary:
@@ -96,17 +98,16 @@ class Vocabulary:
 class Column:
     """A column's different `words`, each cell's place among them, and each cell's kind."""
 
-    def __init__(self, name: Any, cells: np.ndarray, vocabulary: Vocabulary) -> None:
-        self.name, self.vocabulary = name, vocabulary
+    def __init__(self, place: int, name: Any, cells: np.ndarray, vocabulary: Vocabulary) -> None:
+        self.place, self.name, self.vocabulary = place, name, vocabulary
         if len(cells) > 2000 and len(set(cells[:300])) > 250 and vocabulary.threshold is None:
             # Names, or numbers of rows: looking up millions would take longer than all the rest.
             self.words = cells if cells.dtype.kind == "i" else as_text(cells)
             self.codes = np.arange(len(cells))
             self.kinds = np.where(self.words == "", BLANK, OTHER).astype(np.uint8)
         else:
-            self.codes, words = factorize(cells)
-            self.words = as_text(words)
-            self.kinds = np.fromiter(map(vocabulary.kind, self.words), np.uint8).take(self.codes)
+            self.codes, self.words = factorize(cells)
+            self.kinds = np.fromiter(map(vocabulary.kind, self.words), np.uint8)[self.codes]
         self.contents = int(np.bitwise_or.reduce(self.kinds))
 
     def text(self, row: int) -> str:
@@ -114,6 +115,11 @@ class Column:
 
     def count(self, kinds: int) -> int:
         return int(np.count_nonzero(self.kinds & kinds))
+
+    def amounts(self) -> np.ndarray:
+        """Each cell as a number, in which a word for true is 1."""
+        numbers = np.array([number(str(word)) for word in self.words])[self.codes]
+        return np.where(np.isnan(numbers), self.kinds == TRUE, numbers)
 
     def spellings(self, kinds: int) -> set[str]:
         """The words of these kinds, among the first thousand different ones."""
@@ -129,6 +135,11 @@ class Column:
         others = self.spellings(OTHER) if self.contents & (TRUE | OTHER) == OTHER else set()
         if len(others) == 1 and repeats_label(min(others), str(self.name)):
             self.define(min(others), TRUE)
+
+
+def contents(columns: Iterable[Column]) -> int:
+    """The kinds that occur in any of the columns."""
+    return int(np.bitwise_or.reduce([0, *(column.contents for column in columns)]))
 
 
 def repeats_label(word: str, label: str) -> bool:
@@ -183,7 +194,7 @@ def read_blanks(columns: list[Column], options: Options) -> dict[Column, int]:
         if n_gapped[alike] >= n_ticked[alike] or (rare and n_answered[alike] > n_ticked[alike]):
             raise false_or_missing("", column)
     for meaning, some in {"false": ticked, "missing": gapped}.items():
-        options.notes += [f"blank cells are {meaning} in {len(some)} column(s)"] * bool(some)
+        options.note(some, f"blank cells are {meaning} in {len(some)} column(s)")
     unanswered = FALSE if ticked or not answered else MISSING
     meanings = {ANSWER: MISSING, FALSE: MISSING, TRUE: FALSE, 0: unanswered}
     return {column: meanings[column.contents & ANSWER] for column in columns}

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from swarmlab import read_binary
+from swarmlab.reading import text as parsers
 
 NOTATIONS = [
     "0/1",
@@ -85,3 +86,9 @@ def is_read(seed):
 @pytest.mark.parametrize("first", range(0, 1000, 250))
 def test_a_random_table_comes_back_or_is_refused(first):
     assert np.mean([is_read(seed) for seed in range(first, first + 250)]) > 0.8
+
+
+def test_the_parser_of_large_files_reads_as_that_of_small_ones(monkeypatch):
+    small = [is_read(seed) for seed in range(300)]
+    monkeypatch.setattr(parsers, "LARGE", 0)
+    assert [is_read(seed) for seed in range(300)] == small

@@ -73,6 +73,8 @@ def test_fimi_is_recognised_but_a_table_of_digits_is_not(baskets, tmp_path):
         ("first,second,third\n" + SHOP, "header", True),
         ("Week 1\n\n" + SHOP, "header", True),
         (SHOP.replace("bread\ne", "bread,NA\ne", 1), "missing", "NA"),
+        (SHOP + "\nSource: the till\n", "skip_lines", [6]),
+        (SHOP.replace("\neggs,w", "\nWeek 2,,\neggs,w"), "skip_lines", [3]),
         (LABELLED, "row_labels", True),
         (LONG, "format", "long"),
     ],
@@ -121,6 +123,36 @@ def test_long_format_equals_crosstab_whatever_the_other_columns_hold(tmp_path):
             read_binary(tmp_path / "sales.xlsx", **options)
     with pytest.raises(ValueError, match="every row has every item"):
         read_binary(TABLE.stack().reset_index(), "long", rows="level_0", items=1)
+
+
+def test_one_basket_or_item_under_two_spellings_is_one():
+    table = read_binary(StringIO("id,item\n7,Tea.\n7.0,rum\n７,fig\n8,Tea\n9,TEA\n"), "long")
+    assert (list(table.index), list(table)) == ([7, 8, 9], ["Tea", "fig", "rum"])
+    assert table.to_numpy(int).tolist() == [[1, 1, 1], [1, 0, 0], [1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("1,tea\nid,item\n2,tea", r"skip_lines=\[3\]"),
+        ("1,tea\n2,tea\nTotal,", r"skip_lines=\[4\]"),
+        ("1,tea\n,rum", "line 3 names no basket"),
+        ("1,tea\n2,rum,dark", "line 3 has 3 cell"),
+        ('1,"tea,rum"\n2,tea', "format='transactions'"),
+    ],
+)
+def test_lines_that_are_no_pair_are_refused_in_long_format(lines, message):
+    with pytest.raises(ValueError, match=message):
+        read_binary(StringIO(f"id,item\n{lines}\n"), "long", rows="id", items="item")
+
+
+def test_a_large_long_table_equals_crosstab():
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame(
+        {"who": rng.integers(900, size=20_000), "what": rng.choice([*"abc"], 20_000)}
+    )
+    table = read_binary(pairs, "long", rows="who", items="what").sparse.to_dense().sort_index()
+    assert np.array_equal(table, pd.crosstab(pairs["who"], pairs["what"]) > 0)
 
 
 def test_baskets_in_memory():

@@ -424,6 +424,10 @@ def test_large_table_equals_pandas_and_is_checked_to_the_end(read):
         ("30000,1,0,1", "line 20002 has 4 cell"),
         ('"a,b",1,1\n30001,1', "line 20003 has 2 cell"),
         ("30000,1,1.0000000001", "line 20002 has '1.0000000001'"),
+        ("30000,1,NA", [1, -1]),
+        ("30000,✓,0", [1, 0]),
+        ("30000,1,é", "line 20002 has 'é'"),
+        ('30000, "1",0', [1, 0]),
         ("30000,1,\0", "not plain text"),
     ],
 )

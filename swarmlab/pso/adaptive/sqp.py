@@ -206,7 +206,7 @@ class Refined:
         self._at_once = max(most, 1) if self._eager else 1
         # Each with the position that it began at, for the variables that it keeps.
         self._descents: list[tuple[LocalSearch, np.ndarray]] = []
-        self._scouting = False  # whether the next points are random ones, to start from
+        self._sampling = False  # whether the next points are random ones, to start from
         self._particles: Any = None
         self._starts = self._by_swarm = self._by_local = 0
         self._share = LOCAL_SHARE
@@ -228,7 +228,7 @@ class Refined:
     def ask(self) -> np.ndarray:
         if self._descents:
             return np.vstack([self._positions(d.ask(), origin) for d, origin in self._descents])
-        if self._scouting:
+        if self._sampling:
             points = self._task.rng.random((self._at_once, len(self._reals)))
             return self._positions(points, self._task.best_position)
         return self._swarm.ask()
@@ -238,12 +238,12 @@ class Refined:
         usable = np.isfinite(values).all(axis=1)
         np.maximum(self._depths, -values[usable, 1:].min(axis=0, initial=0), out=self._depths)
         self._particles = None
-        if self._descents or self._scouting:
+        if self._descents or self._sampling:
             self._by_local += len(values)
         if self._descents:
             self._descend(values)
             return
-        if not self._scouting:
+        if not self._sampling:
             self._by_swarm += len(values)
             self._swarm.tell(results)
             self._particles = self._swarm.particles()
@@ -251,9 +251,9 @@ class Refined:
                 return
             self._starts += 1
             if self._starts % 2 == 0:
-                self._scouting = True
+                self._sampling = True
                 return
-        self._scouting = False
+        self._sampling = False
         order = np.lexsort([results.costs, results.violations])
         for row in order[usable[order]][: self._at_once]:
             x = np.clip((results.positions[row, self._reals] - self._lower) / self._width, 0, 1)

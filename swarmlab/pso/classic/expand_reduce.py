@@ -4,7 +4,15 @@ import numpy as np
 
 from swarmlab._utils.jit import inlined, lean_kernel
 from swarmlab._utils.splitmix import uniform
-from swarmlab.pso.classic.state import ANYWHERE, AWAY, EQUATION, NOBODY, PROSE, State, enlist
+from swarmlab.pso.classic.state import (
+    ANYWHERE,
+    AWAY,
+    EQUATION,
+    NOBODY,
+    PROSE,
+    State,
+    reset_particle,
+)
 from swarmlab.pso.classic.topology import report, update_pbest
 from swarmlab.pso.classic.velocity import clip, random_coordinate
 from swarmlab.pso.ledger import RUNNING, copy
@@ -62,7 +70,7 @@ def _insert_after(state: State, parent: int) -> None:
     child = parent + 1
     for row in range(swarm.n, child, -1):
         _copy_particle(state, row - 1, row)
-    enlist(swarm, state.particles[child])
+    reset_particle(swarm, state.particles[child])
     for dimension in range(len(state.axes)):
         trap = state.positions[parent, dimension]
         state.positions[child, dimension] = _birth(settings, swarm, state.axes[dimension], trap)

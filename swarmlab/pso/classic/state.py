@@ -108,7 +108,7 @@ class State(NamedTuple):
 
 
 @inlined
-def enlist(swarm: np.record, particle: np.record) -> None:
+def reset_particle(swarm: np.record, particle: np.record) -> None:
     """Make a row a new particle, which knows nothing yet."""
     particle.id = swarm.next_id
     swarm.next_id += 1

@@ -18,7 +18,7 @@ from swarmlab.pso.classic.state import (
     REFLECT,
     STOP,
     State,
-    enlist,
+    reset_particle,
 )
 from swarmlab.pso.space import REAL
 
@@ -46,7 +46,7 @@ def _rho(word: np.uint64, tied: bool) -> tuple[float, float]:
 def _scatter(state: State, row: int) -> None:
     """Step 1: give a particle its first position, unless the user has, and its first velocity."""
     swarm = state.swarm[0]
-    enlist(swarm, state.particles[row])
+    reset_particle(swarm, state.particles[row])
     for dimension in range(len(state.axes)):
         axis = state.axes[dimension]
         if row >= swarm.given:

@@ -50,4 +50,4 @@ class Grouping:
             if i == j:
                 self._effects[i] = score - self._base
             elif interact(self._base, self._effects[i], self._effects[j], score - self._base):
-                self.labels[self.labels == self.labels[i]] = self.labels[j]
+                self.labels = np.where(self.labels == self.labels[i], self.labels[j], self.labels)

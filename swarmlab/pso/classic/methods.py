@@ -51,6 +51,13 @@ class GBest:
     numerator : {"M-1", "M"}
         The mean of that draw is `numerator / (1 + exp(-velocity))`.
 
+    References
+    ----------
+    J. Kennedy and R. Eberhart, "Particle swarm optimization", ICNN 1995.
+
+    L. Osadciw and K. Veeramachaneni, "Particle swarms for continuous, binary, and discrete search
+    spaces", in A. Lazinica (ed.), Particle Swarm Optimization.
+
     Examples
     --------
     >>> from swarmlab.pso import minimize
@@ -200,6 +207,11 @@ class ERPSO(LBest):
         The trapped particle that caused the insertion or, as also when that one is gone, the
         particle with the highest counter.
     max_particles : int
+
+    References
+    ----------
+    E. Miyagawa and T. Saito, "Expand-and-reduce algorithm of particle swarm optimization", ICONIP
+    2007, LNCS 4984, 873-881.
 
     Examples
     --------

@@ -20,7 +20,7 @@ def draw_digit(swarm: np.record, settings: np.record, axis: np.record, velocity:
     if axis.kind == BIT:
         return 1.0 if uniform(swarm) < sigmoid else 0.0  # equation 4
     highest = axis.high - axis.low
-    centre = (highest + settings.numerator_excess) * sigmoid  # equation 5
+    centre = (highest + settings.numerator) * sigmoid  # equation 5; the options are M − 1 and M
     drawn = np.rint(centre + settings.sigma * highest * normal(swarm))  # equations 6 and 7
     return axis.low + (0.0 if drawn < 0 else highest if drawn > highest else drawn)  # equation 8
 

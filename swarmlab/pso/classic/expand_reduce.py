@@ -7,9 +7,12 @@ from swarmlab._utils.splitmix import uniform
 from swarmlab.pso.classic.state import (
     ANYWHERE,
     AWAY,
+    BY_COUNTER,
     EQUATION,
     NOBODY,
+    PBEST,
     PROSE,
+    WITHIN_EPSILON,
     State,
     reset_particle,
 )
@@ -46,7 +49,7 @@ def _copy_particle(state: State, source: int, destination: int) -> None:
 def _resize(state: State, change: int) -> None:
     swarm = state.swarm[0]
     swarm.n += change
-    if state.settings[0].share_pbest:  # the neighbours have changed: hear them afresh
+    if state.settings[0].lbest == PBEST:  # the neighbours have changed: hear them afresh
         for row in range(swarm.n):
             particle = state.particles[row]
             particle.lbest_cost = particle.lbest_violation = np.inf
@@ -95,7 +98,7 @@ def _remove_trapped(state: State, parent_id: int) -> None:
     swarm = state.swarm[0]
     trapped = 0
     for row in range(swarm.n):
-        if state.settings[0].remove_parent and state.particles[row].id == parent_id:
+        if state.settings[0].remove != BY_COUNTER and state.particles[row].id == parent_id:
             trapped = row
             break
         if state.particles[row].counter > state.particles[trapped].counter:
@@ -112,10 +115,11 @@ def _reduce(state: State, run: np.record) -> None:
     settings, swarm = state.settings[0], state.swarm[0]
     # There are `t_red` records, so this step's is the one written `t_red` steps ago.
     insertion = state.insertions[run.steps % len(state.insertions)]
+    unchanged_within = settings.epsilon if settings.unchanged == WITHIN_EPSILON else 0.0
     if (
         run.steps >= settings.t_red
         and insertion.parent != NOBODY
-        and insertion.best_cost - run.best_cost <= settings.unchanged_within
+        and insertion.best_cost - run.best_cost <= unchanged_within
         and insertion.best_violation == run.best_violation
         and swarm.n > settings.n_particles
     ):

@@ -108,27 +108,13 @@ class GBest:
                 check_number(name, part, least=0)
 
     def __call__(self, task: Task) -> FixedSwarm:
-        return FixedSwarm(task, self, self._settings(), self.n_particles)
+        return FixedSwarm(task, self._settings(), self.n_particles)
 
     def _settings(self) -> dict[str, Any]:
-        first_inertia, last_inertia = _pair(self.inertia)
-        cognitive, social = _pair(self.acceleration)
-        return {
-            "n_particles": self.n_particles,
-            "first_inertia": first_inertia,
-            "last_inertia": last_inertia,
-            "cognitive": cognitive,
-            "social": social,
-            "rho": OPTIONS["rho"].index(self.rho),
-            "tied": self.tied,
-            "boundary": OPTIONS["boundary"].index(self.boundary),
-            "random_velocity": self.first_velocity == "random",
-            "one_by_one": self.update == "particle",
-            "discrete_inertia": self.discrete_inertia,
-            "discrete_acceleration": self.discrete_acceleration,
-            "sigma": self.sigma,
-            "numerator_excess": self.numerator == "M",
-        }
+        settings = dict(vars(self))
+        settings["first_inertia"], settings["last_inertia"] = _pair(settings.pop("inertia"))
+        settings["cognitive"], settings["social"] = _pair(settings.pop("acceleration"))
+        return settings
 
 
 @dataclass(frozen=True)
@@ -170,12 +156,6 @@ class LBest(GBest):
             object.__setattr__(self, "neighbours", heard)
         elif not (self.neighbours is None or callable(self.neighbours)):
             self._check_whole("neighbours")
-
-    def _settings(self) -> dict[str, Any]:
-        return super()._settings() | {
-            "include_self": self.include_self,
-            "share_pbest": self.lbest == "pbest",
-        }
 
 
 @dataclass(frozen=True)
@@ -248,16 +228,6 @@ class ERPSO(LBest):
     def __call__(self, task: Task) -> ResizingSwarm:
         most_insertions = task.max_iter // (self.t_int + 1) + 1
         reduces = self.t_red and self.t_red < min(task.max_iter, task.max_evals)
-        settings = self._settings() | {
-            "t_int": self.t_int,
-            "epsilon": self.epsilon,
-            "counter": OPTIONS["counter"].index(self.counter),
-            "consecutive": self.consecutive,
-            "birth": OPTIONS["birth"].index(self.birth),
-            "birth_radius": self.birth_radius,
-            "t_red": self.t_red if reduces else NEVER,
-            "unchanged_within": self.epsilon if self.unchanged == "epsilon" else 0.0,
-            "remove_parent": self.remove == "parent",
-        }
+        settings = self._settings() | {"t_red": self.t_red if reduces else NEVER}
         capacity = min(self.n_particles + most_insertions, self.max_particles)
-        return ResizingSwarm(task, self, settings, capacity)
+        return ResizingSwarm(task, settings, capacity)

@@ -7,12 +7,14 @@ import numpy as np
 
 from swarmlab._utils.checks import check_number, check_whole
 from swarmlab.pso.classic.expand_reduce import learn_and_resize
-from swarmlab.pso.classic.state import INSERTION, NOBODY, PARTICLE, SETTINGS, SWARM, State
+from swarmlab.pso.classic.state import INSERTION, NOBODY, OPTIONS, PARTICLE, SETTINGS, SWARM, State
 from swarmlab.pso.classic.topology import learn, listeners
 from swarmlab.pso.classic.velocity import propose
 from swarmlab.pso.ledger import MOST_COORDINATES
 from swarmlab.pso.protocol import CompiledSearch, Event, Particles, Task
 from swarmlab.pso.space import NEVER, REAL
+
+_COEFFICIENTS = "first_inertia", "last_inertia", "cognitive", "social"
 
 
 def _record(dtype: np.dtype, fields: dict[str, Any]) -> np.ndarray:
@@ -20,17 +22,17 @@ def _record(dtype: np.dtype, fields: dict[str, Any]) -> np.ndarray:
 
 
 class FixedSwarm(CompiledSearch):
-    """`settings` has the fields of `SETTINGS` that are not zero. Some may be functions."""
+    """`settings` are a method's. Its inertia and accelerations may be functions."""
 
     kernels = propose, learn
 
-    def __init__(self, task: Task, method: Any, settings: dict[str, Any], capacity: int) -> None:
-        axes, size = task.axes, method.n_particles
+    def __init__(self, task: Task, settings: dict[str, Any], capacity: int) -> None:
+        axes, size, share = task.axes, settings["n_particles"], settings["v_max"]
         check_whole("particles times dimensions", capacity * len(axes), most=MOST_COORDINATES)
         self._schedules: dict[str, Callable[[float], float]] = {
-            name: value for name, value in settings.items() if callable(value)
+            name: settings[name] for name in _COEFFICIENTS if callable(settings[name])
         }
-        share = method.v_max
+        codes = {name: OPTIONS[name].index(settings[name]) for name in OPTIONS.keys() & settings}
         limit = np.inf if share is None else share * (axes["upper"] - axes["lower"])
         guesses = task.guesses[:size]
         positions, velocities, pbests, lbests = np.zeros((4, capacity, len(axes)))
@@ -38,16 +40,16 @@ class FixedSwarm(CompiledSearch):
         swarm = {"random": task.seed, "n": size, "given": len(guesses), "newborn": NOBODY}
         t_red = settings.get("t_red", NEVER)
         state = State(
-            _record(SETTINGS, settings | dict.fromkeys(self._schedules, 0)),
+            _record(SETTINGS, settings | codes | dict.fromkeys(self._schedules, 0)),
             _record(SWARM, swarm),
             axes,
-            np.where(axes["kind"] == REAL, limit, float(method.discrete_v_max)),
+            np.where(axes["kind"] == REAL, limit, float(settings["discrete_v_max"])),
             np.zeros(capacity, PARTICLE),
             positions,
             velocities,
             pbests,
             lbests,
-            listeners(getattr(method, "neighbours", None), size, capacity),
+            listeners(settings.get("neighbours"), size, capacity),
             np.zeros(1 if t_red == NEVER else t_red, INSERTION),
         )
         state.insertions["parent"] = NOBODY

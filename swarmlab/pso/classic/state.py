@@ -24,38 +24,16 @@ PER_SWARM, PER_PARTICLE, PER_DIMENSION = range(3)
 CLIP, STOP, REFLECT, REDRAW, FREE = range(5)
 PROSE, EQUATION, EQUATION_UPDATED = range(3)
 NEAR, AWAY, ANYWHERE = range(3)
+RANDOM = BY_PARTICLE = PBEST = WITHIN_EPSILON = BY_COUNTER = 1  # the second of two options
 NOBODY = -1
 
 # A method's settings, as `methods` documents them.
 SETTINGS = record_type(
-    n_particles=int,
-    first_inertia=float,
-    last_inertia=float,
-    cognitive=float,
-    social=float,
-    rho=int,
-    tied=bool,
-    boundary=int,
-    random_velocity=bool,
-    one_by_one=bool,
-    # Bits and digits.
-    discrete_inertia=float,
-    discrete_acceleration=float,
-    sigma=float,
-    numerator_excess=float,
-    # Neighbourhoods.
-    include_self=bool,
-    share_pbest=bool,
-    # Expansion and reduction.
-    t_int=int,
-    epsilon=float,
-    counter=int,
-    consecutive=bool,
-    birth=int,
-    birth_radius=float,
-    t_red=int,
-    unchanged_within=float,
-    remove_parent=bool,
+    **dict.fromkeys([*OPTIONS, "n_particles", "t_int", "t_red"], int),
+    **dict.fromkeys(["tied", "include_self", "consecutive"], bool),
+    **dict.fromkeys(["first_inertia", "last_inertia", "cognitive", "social"], float),
+    **dict.fromkeys(["discrete_inertia", "discrete_acceleration", "sigma"], float),
+    **dict.fromkeys(["epsilon", "birth_radius"], float),
 )
 
 SWARM = record_type(

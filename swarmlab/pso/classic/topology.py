@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmlab._utils.checks import check_whole
 from swarmlab._utils.jit import inlined, lean_kernel
-from swarmlab.pso.classic.state import State
+from swarmlab.pso.classic.state import PBEST, State
 from swarmlab.pso.ledger import RUNNING, better, copy
 
 
@@ -65,9 +65,10 @@ def update_pbest(state: State, row: int, cost: float, violation: float) -> None:
 def report(state: State, row: int) -> None:
     """Step 5: tell a particle's listeners what it has found."""
     settings, size, particle = state.settings[0], state.swarm[0].n, state.particles[row]
-    position = state.pbests[row] if settings.share_pbest else state.positions[row]
-    cost = particle.pbest_cost if settings.share_pbest else particle.cost
-    violation = particle.pbest_violation if settings.share_pbest else particle.violation
+    share_pbest = settings.lbest == PBEST
+    position = state.pbests[row] if share_pbest else state.positions[row]
+    cost = particle.pbest_cost if share_pbest else particle.cost
+    violation = particle.pbest_violation if share_pbest else particle.violation
     offsets = state.listeners[row if len(state.listeners) > 1 else 0]
     for index in range(len(offsets)):
         offset = offsets[index]

@@ -9,11 +9,13 @@ from swarmlab._utils.jit import inlined, lean_kernel
 from swarmlab._utils.splitmix import ahead, halves, random_word, scramble, uniform
 from swarmlab.pso.classic.digits import draw_digit
 from swarmlab.pso.classic.state import (
+    BY_PARTICLE,
     FREE,
     NOBODY,
     PER_DIMENSION,
     PER_PARTICLE,
     PER_SWARM,
+    RANDOM,
     REDRAW,
     REFLECT,
     STOP,
@@ -51,7 +53,7 @@ def _scatter(state: State, row: int) -> None:
         axis = state.axes[dimension]
         if row >= swarm.given:
             state.positions[row, dimension] = random_coordinate(swarm, axis)
-        if state.settings[0].random_velocity:
+        if state.settings[0].first_velocity == RANDOM:
             reach = state.v_max[dimension]
             if axis.kind == REAL and reach > axis.upper - axis.lower:
                 reach = axis.upper - axis.lower
@@ -118,7 +120,8 @@ def propose(state: State, runs: np.ndarray, gbest: np.ndarray) -> tuple[int, int
         if settings.rho == PER_SWARM:
             swarm.rho_own, swarm.rho_social = _rho(random_word(swarm), settings.tied)
     first_step = swarm.next_id == 0
-    swarm.stop = swarm.start + 1 if settings.one_by_one and not first_step else swarm.n
+    one_by_one = settings.update == BY_PARTICLE and not first_step
+    swarm.stop = swarm.start + 1 if one_by_one else swarm.n
 
     # A position rule that draws numbers does so between one dimension's ρ and the next's.
     together = len(gbest) if run.plain and settings.boundary != REDRAW else 1

@@ -71,7 +71,7 @@ def read_binary(
     threshold : float, optional
         For counts or amounts: a number is true when it is above this.
     rows, items : str or int, optional
-        In long format, the column that names the basket and the one that names the item.
+        The column that names the basket, and the one with its item or, in transactions, its list.
     header : bool, optional
         Whether the first line below any title names the columns.
     row_labels : bool, str or int, optional
@@ -115,8 +115,8 @@ def read_binary(
     """
     options = Options(**locals())
     check_option("format", format, FORMATS)
-    if format != "long":
-        options.forbid("any format but 'long'", "rows", "items")
+    if format not in ("long", "transactions"):
+        options.forbid("any format but 'long' and 'transactions'", "rows", "items")
     source: Any = Path(path).expanduser() if isinstance(path, str | os.PathLike) else path
     is_file = isinstance(source, Path) or callable(getattr(source, "read", None))
     name = Path(str(getattr(source, "name", ""))).name if is_file else ""
@@ -129,13 +129,14 @@ def read_binary(
 
 
 def read_object(source: Any, options: Options) -> pd.DataFrame:
-    options.forbid("data in memory", "skip_lines")
     is_table = isinstance(source, pd.DataFrame | np.ndarray) and source.ndim == 2
     if options.format in (None, "transactions") and not is_table:
+        options.forbid("a list of baskets", "skip_lines", "items")
         return transactions.read_baskets(source, options)
-    if options.format in ("transactions", "long"):
-        options.header = options.format == "long"
-        text = pd.DataFrame(source).to_csv(header=options.header, index=False, sep="\t")
+    if options.format in ("transactions", "long") or not is_table:
+        named = is_table and (options.format == "long" or options.items is not None)
+        options.header = named if is_table else options.header
+        text = pd.DataFrame(source).to_csv(header=named, index=False, sep="\t")
         return read_grid(Text(text, options, "\t"), "", options)
     if isinstance(source, np.ndarray):
         return matrices.read_array(source, options)
@@ -186,7 +187,7 @@ def decoded(content: bytes, encoding: str | None) -> str:
 
 
 def read_grid(grid: Grid, name: str, options: Options) -> pd.DataFrame:
-    if options.format == "long":
+    if options.format == "long" or options.items is not None:
         return transactions.read_long(grid, options)
     is_table = options.format == "table" or options.one_hot or options.threshold is not None
     if options.format == "transactions" or (not is_table and transactions.is_fimi(grid, name)):

@@ -14,12 +14,17 @@ from swarmlab.reading.header import LABEL_NAME
 from swarmlab.reading.options import MAX_CELLS, Key, Options, check_size, quoted
 from swarmlab.reading.values import ANSWER, BLANK, FALSE, MISSING, OTHER, TRUE, Column, number
 
-COMMENT = re.compile(r"(?i)((any|other|further) )*(comments?|notes?|remarks?)\W*")
-DESCRIPTIVE = re.compile(
-    r"(?i)(.*[\W_])?(id|name|title|year|month|date|timestamp|age|rating|star|score|grade|rank|price"
-    r"|height|weight|sex|gender|group|class|type|category|party|region|country|city|season|episode"
-    r"|total|comment|jahr|alter|année|âge|año|edad)s?\W*( ?\(.*| of .*)?"
+COMMENT = re.compile(
+    r"(?i)((any|other|further) )*(comment|note|remark|bemerkung(en)?|kommentar|commentaire)s?\W*"
+    r"|other \(please.*"
 )
+DESCRIPTIVE = re.compile(
+    r"(?i)(.*[\W_])?(id|name|title|year|month|day|date|timestamp|age|rating|star|score|grade|rank"
+    r"|price|height|weight|sex|gender|group|class|type|category|party|region|country|state|city"
+    r"|e-?mail|address|phone|latitude|longitude|altitude|plot|visit|replicate|season|episode|total"
+    r"|comment|data \d|jahr|alter|année|âge|año|edad)s?\W*( ?\(.*| of .*)?|total .*"
+)
+CODE = re.compile(r"99+|-[0-9]+")  # for no answer
 WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
 
 
@@ -92,16 +97,21 @@ def describes_rows(column: Column) -> bool:
     if values.TOTAL.fullmatch(name) or COMMENT.fullmatch(name):
         binary = not n_others and (column.contents & FALSE or column.spellings(TRUE) & {"x", "1"})
         return not (binary and COMMENT.fullmatch(name))
+    if column.contents == BLANK:
+        return bool(DESCRIPTIVE.fullmatch(name))
     if not n_others or (answers := column.spellings(ANSWER)) & column.vocabulary.own.keys():
         return False
     others = column.spellings(OTHER)
     if DESCRIPTIVE.fullmatch(name) and (answers == {"f"} or n_answers < 2 * n_others):
         return True
     if numbers := numbers_in(column):  # whole numbers may be counts, unless they are large
-        return min(numbers) >= 1000 or (any(v % 1 for v in numbers) and n_others > 10 * n_answers)
-    if len(others) > max(2, 2 * len(answers)):  # a name or a comment may happen to be "No"
-        return n_others > n_answers
+        is_full = n_others > max(10 * n_answers, 3 * column.count(BLANK))
+        return min(numbers) >= 1000 or (any(value % 1 for value in numbers) and is_full)
     # One word or two, used over and over, may be answers in words that are not built in.
+    uses = np.bincount(column.codes[column.kinds == OTHER])
+    two_words = np.count_nonzero(uses > 1) == 2 and 4 * np.count_nonzero(uses == 1) < n_others
+    if len(others) > max(2, 2 * len(answers)) and not two_words:  # a name may happen to be "No"
+        return n_others > n_answers and (max(map(len, others)) > 2 or not column.contents & BLANK)
     constant = len(others) == 1 and n_others == len(column.kinds)
     once = n_others == len(others) and not column.contents & MISSING
     return not answers and len(min(others)) > 2 and (once or constant)
@@ -111,9 +121,13 @@ def set_aside(columns: list[Column], options: Options) -> list[Column]:
     """The columns that describe the rows. A table of amounts is not cut down to its rare ones."""
     aside = [column for column in columns if describes_rows(column)]
     named = {column for column in columns if DESCRIPTIVE.fullmatch(str(column.name))}
-    if options.threshold is not None:
+    if options.threshold is not None and columns:
         numbers = [column for column in named if max(numbers_in(column), default=0) > 1]
-        return aside + numbers * (2 * len(numbers) < len(columns))
+        aside += numbers * (2 * len(numbers) < len(columns))
+        *parts, last = [c for c in columns if c not in aside] or columns
+        sums = sum(column.amounts(200) for column in parts)
+        is_sum = len(parts) > 1 and np.max(sums) > 1 and np.allclose(sums, last.amounts(200))
+        return aside + [last] * bool(is_sum)
     amounts = [column for column in aside if numbers_in(column) and column not in named]
     rest = set(columns) - set(aside) if amounts else set()
     in_words = rest and not any(map(numbers_in, rest))
@@ -145,13 +159,16 @@ def not_binary(columns: list[Column], lines: np.ndarray) -> ValueError:
     alone = all(column.count(OTHER) == 1 and column.kinds[row] == OTHER for column in bad)
     if alone and not any(column.kinds[row] & ANSWER for column in columns) and len(columns) > 1:
         cure = f"skip_lines=[{lines[row]}] if that line is not data"
-    elif len(words) == 1 and TRUE in bad[0].vocabulary.own.values():
-        cure = f"false={list(words)} or missing={list(words)}"
+    elif len(words) == 1 and (TRUE in bad[0].vocabulary.own.values() or CODE.fullmatch(min(words))):
+        cure = f"missing={list(words)} or false={list(words)}"
+    elif words == {"2"} and not bad[0].contents & FALSE:
+        cure = "true= for a code, or threshold=0 for counts"
     elif all(number(word) >= 0 for word in words):
-        cures = ["threshold=0 for counts", "true= for a code" if words == {"2"} else drop]
-        cure = ", or ".join(cures if 3 * len(bad) > len(columns) else [drop, cures[0]])
+        cures = ["threshold=0 for counts", drop]
+        cure = ", or ".join(cures if 3 * len(bad) > len(columns) else cures[::-1])
     else:
-        cure = "its meaning in true=, false= or missing=" if len(words) < 3 else drop
+        meaning = "its meaning in true=, false= or missing="
+        cure = drop if len(words) > 3 else meaning if len(bad) > 1 else f"{meaning}, or {drop}"
         cure = cure if len(columns) > 1 else f"{cure}, or check sep="
     cell = f"line {lines[row]} has {quoted(bad[0].text(row))}"
     return ValueError(f"column {quoted(names[0])} is not binary: {cell}; pass {cure}")

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from itertools import accumulate, zip_longest
 
+import numpy as np
+
 from swarmlab.reading import values
 from swarmlab.reading.options import Options
 from swarmlab.reading.text import Grid, Row
@@ -37,7 +39,8 @@ class Layout:
         self.used = {spelling(word) for words in self.below for word in words}
         self.places = [at for at in range(len(self.below)) if self.holds_answers(at)]
         self.counts = {at for at in self.places if any(number(w) > 1 for w in self.below[at])}
-        self.binary = [at for at in self.places if at not in self.counts] or self.places
+        binary = [at for at in self.places if at not in self.counts] or self.places
+        self.binary = [at for at in binary if any(self.below[at])] or binary
 
     def holds_answers(self, at: int) -> bool:
         """Whether a column has mostly marks and numbers, or else one word that could be a tick."""
@@ -65,6 +68,10 @@ class Layout:
             return 0
         words = {place: cells[place] for place in self.binary if place < len(cells)}
         distinct = len(set(words.values())) == len(words) > 1 and at < len(self.rows) // 2
+        numbers = np.array([number(word) for word in words.values()])
+        unread = sum(self.kind(word) == OTHER for word in words.values())
+        if distinct and unread > 1 and all(np.diff(numbers) > 0):  # such as years
+            return 0 if self.counts & set(self.binary) else len(words)
         digits = distinct and not self.used & {"0", "1"} and not self.counts
         above = [row.cells for row in self.rows[:at] if len(row.cells) == len(cells)]
         names = [
@@ -74,7 +81,7 @@ class Layout:
             if not NUMBER.fullmatch(word) or (digits and word in ("0", "1"))
             if not any(values.repeats_label(word, labels[place]) for labels in above)
         ]
-        return len(names) if len(set(names)) > 1 else len(set(names))
+        return len(names) if len(set(names)) > 1 else len({*map(spelling, names)} - self.used)
 
     def after_gap(self, at: int) -> bool:
         return at > 0 and self.rows[at].line > self.rows[at - 1].line + 1
@@ -140,7 +147,11 @@ def find_header(grid: Grid, options: Options) -> tuple[list[str] | None, int]:
     top = range(min(max(len(rows) - 1, 1), MAX_TITLE_ROWS))
     at = max(top, key=lambda at: (layout.n_names(at), at))
     if found is not False and 2 * layout.n_names(at) > len(layout.binary):
-        found = True
+        found, below = True, at + 1
+        apart = options.header is None and below < len(rows) and layout.after_gap(below)
+        if apart and layout.is_header(below) is not False:
+            cure = f"skip_lines=[{rows[at].line}] and header=True, or only header=True"
+            raise ValueError(f"{rows[at]} may be a title or the header; pass {cure}")
     else:
         at = next((at for at in range(len(rows) - 1) if not layout.is_title(at)), len(rows) - 1)
         found = layout.is_header(at) if found is None else found

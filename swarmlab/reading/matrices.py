@@ -27,9 +27,10 @@ def read_frame(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
     if frame.empty:
         raise ValueError("there are no data")
     check_size(frame.size, MAX_CELLS, "cells")
-    columns, n_rows = [cells_of(values) for _, values in frame.items()], len(frame)
-    body = columns, np.arange(1, n_rows + 1), np.full(n_rows, len(columns))
-    numbered = frame.index.equals(pd.RangeIndex(n_rows)) and frame.index.name is None
+    lines = np.setdiff1d(np.arange(1, len(frame) + 1), list(options.skipped), assume_unique=True)
+    columns = [cells_of(values)[lines - 1] for _, values in frame.items()]
+    body = columns, lines, np.full(len(lines), len(columns))
+    numbered = frame.index.equals(pd.RangeIndex(len(frame))) and frame.index.name is None
     options.keep_empty_rows = options.keep_empty_rows is not False
     return read_table(frame.columns.tolist(), body, options, None if numbered else frame.index)
 

@@ -14,7 +14,10 @@ from swarmlab.reading.options import Options, quoted
 from swarmlab.reading.text import Body
 from swarmlab.reading.values import ANSWER, BLANK, DASH, FALSE, OTHER, TRUE, Column, number
 
-SUMMARY = re.compile(rf"{values.TOTAL.pattern}|total .*|mean|average|count|anzahl|frequency|%")
+SUMMARY = re.compile(
+    rf"{values.TOTAL.pattern}|total .*|.* total|(no\.|number) of .*|mean|average|count|anzahl"
+    "|frequency|prevalence|%|present|absent"
+)
 STYLES = (r"[:=*]", r"\s", r"\s.*\s", r"^[^a-z]", r"[a-z]")
 UNEVEN = "line {0} has {1} cell(s), not {2}; pass skip_lines=[{0}]"
 SAMPLE_ROWS = 2_000
@@ -83,7 +86,8 @@ def make_columns(header: Any, body: Body, options: Options) -> tuple[list[Column
         raise ValueError(UNEVEN.format(lines[row], lengths[row], width))
     bare, last = ~kept & (lengths >= max(filled, 2)), len(kept) - 1 - int(kept[::-1].argmax())
     options.note(bare.any(), f"{bare.sum()} line(s) have only separators")
-    kept[last] = options.format == "long" or not is_total(columns, last, int(lines[last]), options)
+    if options.format not in ("long", "transactions"):
+        kept[last] = not is_total(columns, last, int(lines[last]), options)
     if not (kept := kept | bare if options.keep_empty_rows else kept).all():
         columns = [Column(at, names[at], own[kept], vocabulary) for at, own in enumerate(cells)]
     for column in columns:
@@ -156,7 +160,7 @@ def is_total(columns: list[Column], last: int, line: int, options: Options) -> b
     large = last > 2 and len(totals) > 1 and max(totals.values()) > 1
     if not totals or not (named or unlabelled or large):
         return False
-    adds_up = all(np.isclose(c.amounts()[:last].sum(), total) for c, total in totals.items())
+    adds_up = all(np.isclose(c.amounts(last).sum(), total) for c, total in totals.items())
     if adds_up != named and options.row_labels is None:
         raise doubt(f"line {line} may be a row of totals", [line], "row_labels=True")
     options.note(named and adds_up, f"line {line} holds totals, and was left out")
@@ -173,7 +177,7 @@ def check_rows(labels: Column, data: list[Column], lines: np.ndarray, options: O
     """Refuse rows that may be subtotals, headings, units or footnotes."""
     for row in [*range(min(len(lines), SAMPLE_ROWS)), -1] if options.row_labels is None else ():
         if SUMMARY.fullmatch(labels.text(row)):
-            summary = f"line {lines[row]} ({quoted(labels.text(row))}) may be a summary"
+            summary = f"line {lines[row]} ({quoted(labels.text(row))}) may be a summary or a key"
             raise doubt(summary, [int(lines[row])], "row_labels=True")
     kinds = row_contents(data)
     unanswered = kinds & ~np.uint8(BLANK | DASH) == 0

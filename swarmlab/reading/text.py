@@ -129,6 +129,7 @@ def find_separator(text: str) -> str:
         marks = sum(is_mark(word.strip()) for line in lines for word in line.split(sep))
         return (marks, 0) if marks and 2 * splits[sep] >= len(lines) else (0, splits[sep])
 
-    best = max(filter(splits.get, SEPARATORS), key=merit, default=" ")
+    quoted_lists = re.search(r'(?m)^"[^"\n]*[,;|][^"\n]*"$', text[: 1 << 20])
+    best = max(filter(splits.get, SEPARATORS), key=merit, default="\t" if quoted_lists else " ")
     spaced = sum(len(words) > 1 and is_mark(words[-1]) for words in map(str.split, lines))
     return best if 2 * splits.get(best, 0) >= min(2 * spaced, len(lines)) else " "

@@ -17,11 +17,20 @@ from swarmlab.reading.header import LABEL_NAME, header_or_data, is_comment
 from swarmlab.reading.options import Options, check_size, quoted
 from swarmlab.reading.table import doubt, make_columns
 from swarmlab.reading.text import Grid, Row
-from swarmlab.reading.values import DASH, MEANINGS, MISSING, NUMBER, is_mark, spelling
+from swarmlab.reading.values import (
+    ANSWER,
+    DASH,
+    MEANINGS,
+    MISSING,
+    NUMBER,
+    OTHER,
+    is_mark,
+    spelling,
+)
 
 MAX_ITEMS = 1_000_000
 WORD = re.compile(r"\w(?:[^\t;,|]*\w)?")  # an item of a list, without its quotes and brackets
-ITEM_NAME = re.compile(r"(?i)(item|product|article)\(?s?\)?[ _]?\d*")
+ITEM_NAME = re.compile(r"(?i)(item|product|article|v)\(?s?\)?[ _]?\d*")
 UNKNOWN = {"", *(word for word, kind in MEANINGS.items() if kind & (MISSING | DASH))} - {"na"}
 LONG = "format='long' with rows= and items="
 
@@ -71,8 +80,11 @@ def read_transactions(grid: Grid, options: Options) -> pd.DataFrame:
     if labelled and header and (joined or full) and len(top.cells) > 2 and not items_follow:
         raise ValueError(f"other columns than items would be read as items; pass {LONG}")
     if max(widths, default=0) <= 1 + (labelled is not False) and options.sep is None:
-        lists = split_lists(rows, int(2 in widths))
-        rows, labelled = lists, True if 2 in widths and lists is not rows else labelled
+        at, cells = int(2 in widths), ["".join(row.cells[2 in widths :]) for row in rows]
+        if sep := list_separator(cells, not (at and joined)):
+            lists = zip(rows, cells, strict=True)
+            rows = [Row(row.line, row.cells[:at] + split_list(cell, sep)) for row, cell in lists]
+            labelled = True if at else labelled
     if labelled is None:
         check_first_cells([list(filter(None, row.cells)) for row in rows])
     if header is None:
@@ -88,10 +100,12 @@ def read_transactions(grid: Grid, options: Options) -> pd.DataFrame:
 def has_header(rows: list[Row], options: Options) -> bool | None:
     """Whether the first line names the columns; None if it only shares no item with the rest."""
     first = list(filter(None, rows[0].cells))
-    if options.header is not None or all(map(NUMBER.fullmatch, first)):
-        return bool(options.header)
+    if options.header is not None:
+        return options.header
     rest = WORD.findall(",".join(chain(*(row.cells for row in rows[1:100_000]))).casefold())
-    if set(rest) & set(WORD.findall(",".join(first).casefold())):
+    if first == list(map(str, range(len(first)))) and not all(map(NUMBER.fullmatch, rest)):
+        return True  # as pandas numbers its columns
+    if all(map(NUMBER.fullmatch, first)) or {*rest} & {*WORD.findall(",".join(first).casefold())}:
         return False
     names = all(ITEM_NAME.fullmatch(word) or LABEL_NAME.fullmatch(word) for word in first)
     if names or "".join(rest).isdecimal():
@@ -99,17 +113,21 @@ def has_header(rows: list[Row], options: Options) -> bool | None:
     return None if len(rows) > 2 and len(set(rest)) < len(rest) else False
 
 
-def split_lists(rows: list[Row], at: int) -> list[Row]:
-    """Split cells such as 'tea, milk' or "['tea', 'milk']", unless they are the items of pairs."""
-    cells = ["".join(row.cells[at:]) for row in rows]
-    sep = next((sep for sep in "\t;|," if any(sep in cell for cell in cells)), None)
-    if sep is None or (at and len({row.cells[0] for row in rows}) < len(rows)):
-        return rows
-    lists = (re.sub(r"^[\[{](.*)[]}]$", r"\1", cell).split(sep) for cell in cells)
-    return [
-        Row(row.line, row.cells[:at] + [re.sub("^'(.*)'$", r"\1", item.strip()) for item in items])
-        for row, items in zip(rows, lists, strict=True)
-    ]
+def list_separator(cells: Iterable[str], one_each: bool) -> str | None:
+    """What divides cells such as 'tea, milk', if they are lists and not items.
+
+    They are if each basket has one, or if there are more different cells than different parts.
+    """
+    different = set(cells)
+    sep = next((sep for sep in "\t;|," if any(sep in cell for cell in different)), None)
+    parts = {part.strip() for cell in different for part in cell.split(sep)}
+    return sep if one_each or len(parts) < len(different) else None
+
+
+def split_list(cell: str, sep: str | None) -> list[str]:
+    """The items of 'tea, milk' or "['tea', 'milk']"."""
+    items = re.sub(r"^[\[{](.*)[]}]$", r"\1", cell).split(sep or ",")
+    return [re.sub("^'(.*)'$", r"\1", item.strip()) for item in items]
 
 
 def check_first_cells(baskets: list[list[str]]) -> None:
@@ -151,7 +169,8 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     top = [row for row in grid.head if row.line >= first.line]
     if (header := (bool(asked) and options.header is None) or has_header(top, options)) is None:
         raise header_or_data(first)
-    names = first.cells if header else list(map(str, range(len(first.cells))))
+    corner = [""] * (width == len(first.cells) + 1)  # which R omits
+    names = corner + first.cells if header else list(map(str, range(len(first.cells))))
     if len(places := locate(keys, names, "rows= or items") or [0, 1]) == 1:
         raise ValueError("rows= and items= name the same column")
     options.notes.append(f"the rows and the items are columns {[names[at] for at in places]}")
@@ -161,11 +180,19 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
     if len(bare := lines[no_item]) and not options.keep_empty_rows:
         raise doubt(f"line {bare[0]} has no item", bare.tolist(), "keep_empty_rows=True")
     owners, index = named_baskets(labels.words[labels.codes], lines)
-    if len(index) == len(owners) and any(re.search("[,;|]", str(word)) for word in items.words):
-        raise ValueError("the items look like lists, one to a basket; pass format='transactions'")
-    table = basket_table(pd.Series(items.words[items.codes], owners, object), index, options)
-    if width > 2 and min(table.shape) > 1 and table.size == len(lines) > 4 and table.all(axis=None):
-        raise ValueError("every row has every item; keep only the lines of those that are present")
+    words = list(map(str, items.words))
+    sep = list_separator(words, len(index) == len(owners) or options.format == "transactions")
+    if sep and options.format == "long" and options.sep is None:
+        raise ValueError(
+            "the items look like lists; pass format='transactions' with rows= and items=, "
+            f"or sep={grid.sep!r} if each is one item"
+        )
+    cells = pd.Series(words if options.format == "long" else [split_list(w, sep) for w in words])
+    table = basket_table(cells.take(items.codes).set_axis(owners), index, options)
+    others = [c.contents & (ANSWER | OTHER) for c in columns if c not in (labels, items)]
+    is_grid = width > 2 and min(table.shape) > 1 and table.size == len(lines) > 4
+    if others == [ANSWER] or (is_grid and table.all(axis=None)):
+        raise ValueError("absent items are listed too; keep only the lines of those present")
     return table.rename_axis(names[places[0]] if header else None)
 
 
@@ -196,13 +223,17 @@ def basket_table(items: pd.Series, index: pd.Index, options: Options) -> pd.Data
     items = items.explode().fillna("")
     codes, names = categories(items.map(str).to_numpy(object), options)
     absent, meant = {"", *map(spelling, options.missing)}, options.true + options.drop
+    answers = np.array([MEANINGS.get(spelling(name), 0) & ANSWER for name in names], bool)
     present = [spelling(name) not in absent for name in names]
     for name in names[present].difference(meant):
         if MEANINGS.get(spelling(name)) == MISSING or "\n" in name:
             raise ValueError(f"{quoted(name)} may not be an item; give it in missing= or in true=")
     matrix = sparse.csc_array((codes >= 0, (items.index, codes)), (len(index), len(names)))
-    repeats, matrix, names = matrix.nnz < len(codes), matrix[:, present], names[present]
-    if names.empty or (repeats and all(spelling(name) in MEANINGS for name in names)):
+    # The rows of a table are equally long, and hold the same answers again and again.
+    is_even = len({*np.bincount(items.index.to_numpy(int))}) == 1
+    is_table = is_even and matrix.nnz < len(codes) < 3 * answers[codes].sum()
+    matrix, names = matrix[:, present], names[present]
+    if names.empty or is_table:
         raise ValueError("there are no items; for a table of answers pass format='table'")
     table = sparse_table(matrix, index, pd.Index(as_labels(names.to_numpy(object))), options)
     table.attrs["absent_is_false"] = True

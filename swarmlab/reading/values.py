@@ -34,7 +34,7 @@ MEANINGS = {
 }
 SYMBOLS = str.maketrans("✔☑✅√✘✖❌−", "✓✓✓✓✗✗✗-", "\ufe0f")
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
-TOTAL = re.compile(r"(?i)((grand|row|column|sub)[ -]?)?(totals?|totale|sum|summe|gesamt|somme):?")
+TOTAL = re.compile(r"(?i)((grand|row|column|sub)[ -]?)?(total[se]?|sum|summe|gesamt\w*|somme):?")
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")  # 1,000 is one, or a thousand
 
 
@@ -76,7 +76,7 @@ class Vocabulary:
     """The built-in words, outranked by the caller's `own`."""
 
     def __init__(self, options: Options) -> None:
-        self.threshold = options.threshold
+        self.threshold, self.groups_by_dot = options.threshold, options.sep == ";"
         given = {TRUE: options.true, FALSE: options.false, MISSING: options.missing}
         self.own = {spelling(word): kind for kind in given for word in given[kind]}
         if any(self.own[spelling(word)] != kind for kind in given for word in given[kind]):
@@ -90,7 +90,8 @@ class Vocabulary:
         if self.threshold is None or spelling(word) in self.own or not NUMBER.fullmatch(word):
             return self.meanings.get(spelling(word), OTHER)
         above = number(word) > self.threshold
-        if THOUSANDS.fullmatch(word) and above != (1000 * number(word) > self.threshold):
+        grouped = THOUSANDS.fullmatch(word.replace(".", ",") if self.groups_by_dot else word)
+        if grouped and above != (1000 * number(word) > self.threshold):
             return OTHER
         return TRUE if above else FALSE
 
@@ -116,10 +117,10 @@ class Column:
     def count(self, kinds: int) -> int:
         return int(np.count_nonzero(self.kinds & kinds))
 
-    def amounts(self) -> np.ndarray:
-        """Each cell as a number, in which a word for true is 1."""
-        numbers = np.array([number(str(word)) for word in self.words])[self.codes]
-        return np.where(np.isnan(numbers), self.kinds == TRUE, numbers)
+    def amounts(self, n_rows: int) -> np.ndarray:
+        """The first cells as numbers, in which a word for true is 1."""
+        numbers = np.array([number(str(word)) for word in self.words])[self.codes[:n_rows]]
+        return np.where(np.isnan(numbers), self.kinds[:n_rows] == TRUE, numbers)
 
     def spellings(self, kinds: int) -> set[str]:
         """The words of these kinds, among the first thousand different ones."""
@@ -132,7 +133,7 @@ class Column:
         self.contents = int(np.bitwise_or.reduce(self.kinds))
 
     def read_labelled_ticks(self) -> None:
-        others = self.spellings(OTHER) if self.contents & (TRUE | OTHER) == OTHER else set()
+        others = set() if self.contents & TRUE else self.spellings(OTHER | DASH)
         if len(others) == 1 and repeats_label(min(others), str(self.name)):
             self.define(min(others), TRUE)
 

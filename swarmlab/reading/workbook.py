@@ -16,7 +16,7 @@ from swarmlab.reading.text import Grid, Row
 from swarmlab.reading.values import ANSWER, OTHER, Vocabulary, is_mark
 
 MAX_SHEET_CELLS = 50_000_000
-LEGEND = re.compile(r"(?i)l[eé]gende?|key|codes?|code ?book|read ?me|(data )?dictionary")
+LEGEND = re.compile(r"(?i)l[eé]gende?|key|code(s| ?book)?|read ?me|.*dictionary|variables|meta.*")
 
 
 def words_of(sheet: Any) -> dict[tuple[int, int], str]:
@@ -41,14 +41,13 @@ def choose_sheet(book: Any, options: Options) -> tuple[str, dict[tuple[int, int]
         return title, words_of(book[title])
     filled = {title: words for title in titles if (words := words_of(book[title]))}
 
-    def holds_data(title: str) -> bool:
-        """Data say the same things over and over, where a legend or a note says each once."""
-        uses = Counter(filled[title].values())
-        repeats = any(kind(word) & ANSWER for word in uses if uses[word] > 1)
-        return (repeats or 4 * len(uses) < 3 * uses.total()) and not LEGEND.fullmatch(title)
-
+    uses = {title: Counter(words.values()) for title, words in filled.items()}
+    answers = {t: sum(n for w, n in uses[t].items() if n > 1 and kind(w) & ANSWER) for t in uses}
     visible = [title for title in filled if book[title].sheet_state == "visible"]
-    if len(found := [title for title in visible if len(filled) == 1 or holds_data(title)]) != 1:
+    # Data say the same things over and over, where a legend or a note says each once.
+    found = [t for t in visible if answers[t] or 4 * len(uses[t]) < 3 * uses[t].total()]
+    found = visible if len(filled) == 1 else [t for t in found if not LEGEND.fullmatch(t)]
+    if len(found) != 1 or answers[found[0]] < max(map(answers.__getitem__, visible)):
         raise ValueError(f"it is unclear which sheet holds the data; pass sheet=, one of {titles}")
     options.notes.append(f"the data are on sheet {found[0]!r}")
     return found[0], filled[found[0]]

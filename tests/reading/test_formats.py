@@ -46,6 +46,8 @@ def baskets(tmp_path):
         SHOP.replace("\n", ",,\r\n\r\n"),
         "# one week\n" + SHOP,
         "Item 1,Item 2,Item 3\n" + SHOP,
+        "0,1,2\n" + SHOP,
+        "".join(f'"{row}"\n' for row in SHOP.splitlines()),
         "id,item1,item2,item3\n" + LABELLED,
         SHOP.replace("eggs", "eggs,eggs"),
         "id,items\n" + "".join(f'{n},"{row}"\n' for n, row in enumerate(SHOP.splitlines())),
@@ -121,7 +123,7 @@ def test_long_format_equals_crosstab_whatever_the_other_columns_hold(tmp_path):
     ):
         with pytest.raises(ValueError, match="format='long'"):
             read_binary(tmp_path / "sales.xlsx", **options)
-    with pytest.raises(ValueError, match="every row has every item"):
+    with pytest.raises(ValueError, match="absent items are listed"):
         read_binary(TABLE.stack().reset_index(), "long", rows="level_0", items=1)
 
 
@@ -144,6 +146,32 @@ def test_one_basket_or_item_under_two_spellings_is_one():
 def test_lines_that_are_no_pair_are_refused_in_long_format(lines, message):
     with pytest.raises(ValueError, match=message):
         read_binary(StringIO(f"id,item\n{lines}\n"), "long", rows="id", items="item")
+
+
+def test_a_column_of_lists_is_read_as_transactions():
+    text = 'who,day,items\nC1,Mon,"tea, jam"\nC2,Mon,"tea, oat milk"\nC1,Tue,jam\nC2,Tue,tea\n'
+    with pytest.raises(ValueError, match="format='transactions' with rows="):
+        read_binary(StringIO(text), "long", rows="who", items="items")
+    whole = read_binary(StringIO(text), "long", rows="who", items="items", sep=",")
+    assert list(whole) == ["jam", "tea", "tea, jam", "tea, oat milk"]
+    for source in StringIO(text), pd.read_csv(StringIO(text)):
+        table = read_binary(source, "transactions", rows="who", items="items")
+        assert table.to_dict("list") == {"jam": [1, 0], "oat milk": [0, 1], "tea": [1, 1]}
+
+
+def test_long_format_that_lists_absent_items_is_refused():
+    text = "who,sign,seen\nA,fever,yes\nA,cough,no\nB,fever,no\n"
+    with pytest.raises(ValueError, match="absent items are listed"):
+        read_binary(StringIO(text), "long", rows="who", items="sign")
+
+
+def test_a_list_of_rows_is_no_list_of_baskets():
+    rows = [["id", "a", "b"], ["P1", 1, 1], ["P2", 0, 1], ["P3", 0, 0]]
+    with pytest.raises(ValueError, match="format='table'"):
+        read_binary(rows)
+    table = read_binary(rows, "table")
+    assert table.to_dict("list") == {"a": [1, 0, 0], "b": [1, 1, 0]}
+    assert list(read_binary(table, skip_lines=[2]).index) == ["P1", "P3"]
 
 
 def test_a_large_long_table_equals_crosstab():
@@ -293,6 +321,12 @@ def test_a_legend_or_a_hidden_sheet_is_never_the_data():
         read_binary(
             saved(workbook(Words=words, New=[["a", "b"], *[["hai", "iie"], ["iie", "hai"]] * 3]))
         )
+
+
+def test_data_on_a_sheet_with_a_legends_name_do_not_lose_to_a_smaller_one():
+    book = workbook(Codes=[["a", "b"], *[[0, 1]] * 5], People=[["id", "ok"], [7, "y"], [8, "y"]])
+    with pytest.raises(ValueError, match="sheet="):
+        read_binary(saved(book))
 
 
 def test_merged_cells_and_dates_as_names():

@@ -158,6 +158,17 @@ def test_numpy_savetxt(read, delimiter):
         ("smokes\nyes\nno\n", [[1], [0]]),
         ("id,a\n0,1\n1,0\n", [[1], [0]]),
         ("2001,2002\n0,1\n1,0\n", [[0, 1], [1, 0]]),
+        ("Site,Seen,,\n,2018,2019,2020\nA,1,0,1\nB,0,1,1\n", [[1, 0, 1], [0, 1, 1]]),
+        (
+            "By:,Ann,On:,May\n\nPlant,1,2,3\nPoa,1,0,1\nOak,0,1,1\nYew,1,0,1\n",
+            [[1, 0, 1], [0, 1, 1], [1, 0, 1]],
+        ),
+        ("id,Fever,None\nP1,Fever,\nP2,,None\nP3,Fever,\n", [[1, 0], [0, 1], [1, 0]]),
+        (
+            "ID,Email Address,First Name,Last Name,Which?,\n,,,,fever,cough\n"
+            "1900,,,,fever,\n1863,,,,,cough\n1826,,,,fever,cough\n",
+            [[1, 0], [0, 1], [1, 1]],
+        ),
         ("id,a\n17,1\n4,0\n", [[1], [0]]),
         ("1,1,0\n2,0,0\n3,0,1\n", [[1, 0], [0, 0], [0, 1]]),
     ],
@@ -180,6 +191,7 @@ def test_small_tables(read, text, expected):
         ("a,b,c\n1,0,1\n0,1\n", "line 3", {"skip_lines": [3]}, [[1, 0, 1]]),
         ("a,b\n1,0\n0,1,1\n0,0\n", "line 3.*3 cell", {"skip_lines": [3]}, [[1, 0], [0, 0]]),
         ("a:b\n1:0\n0:1\n", "'1:0'", {"sep": ":"}, [[1, 0], [0, 1]]),
+        ("a,b\n1,99\n99,0\n0,1\n", "'99'", {"missing": "99"}, [[1, -1], [-1, 0], [0, 1]]),
         # Blanks and crosses
         ("a,b\n1,\n,1\n,0\n1,\n", "'b'", {"false": ""}, [[1, 0], [0, 1], [0, 0], [1, 0]]),
         ("a,b\n1,0\n,1\n1,\n1,0\n", "'a'", {"missing": ""}, [[1, 0], [-1, 1], [1, -1], [1, 0]]),
@@ -216,6 +228,7 @@ def test_small_tables(read, text, expected):
             [[1, 0], [0, 1], [1, 0]],
         ),
         ("a,b\n1,0\n0,1\n* guessed,\n", "line 4", {"skip_lines": [4]}, [[1, 0], [0, 1]]),
+        ("id,a\nAl,1\nBo,0\n\nPresent,1\n", "line 5", {"skip_lines": [5]}, [[1], [0]]),
         # Columns that may not be data
         (
             ",day 1,day 2\np,3,1\nq,5,0\nr,0,0\n",
@@ -274,6 +287,9 @@ def test_columns_that_describe_the_rows_are_set_aside_and_listed(read):
         "4 0 2 4",
         "3 7 12 5",
         "pos neg neg pos",
+        "Positive Negative Negtive Positive Negative",
+        "0.5  15  2.5",
+        "2a  r 2b ",
         "done   done",
         "y n maybe often",
     ],
@@ -321,6 +337,14 @@ def test_counts_are_true_above_the_threshold(read):
         read('a,b\n"1,200",0\n0,7\n', threshold=5)
 
 
+@pytest.mark.parametrize("name", ["Total individuals", "Gesamtergebnis", "N"])
+def test_sums_of_counts_are_no_data(read, name):
+    text = f"plot,Poa,Carex,{name}\nP1,3,0,3\nP2,0,2,2\nP3,5,1,6\n"
+    assert list(read(text, threshold=0)) == ["Poa", "Carex"]
+    with pytest.raises(ValueError, match=r"skip_lines=\[4\]"):
+        read(text.replace("P3", "North total"), threshold=0)
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -334,6 +358,12 @@ def test_counts_are_true_above_the_threshold(read):
         ("2,3,1\n1,1,0\n0,0,1\n", {}, "may be a header"),
         ("legs,a\n2,1\n3,0\n4,1\n", {}, "'legs' is not binary"),
         ("a,b\n0,1\n2,2\n1,2\n", {"true": "2"}, "'b' has no word for false"),
+        (
+            "By,Ann,On,May\n\nPlant,1,2,3\nPoa,4,0,1\nOak,0,7,2\n",
+            {"threshold": 0},
+            "may be a title",
+        ),
+        ("id;a;b\np;1.350;0\nq;450;90\n", {"threshold": 100}, "'1.350'"),
         (CLEAN, {"rows": "fur"}, "rows= does not apply"),
         ("a\nb\n", {"format": "transactions", "row_labels": True}, "no items"),
         ("a b c\nx x x\nx   x\nx x x\n", {}, "line 3"),

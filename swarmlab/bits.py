@@ -8,11 +8,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 from numba import int64, uint64
-from numba.extending import intrinsic, overload
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 from scipy import sparse
 
-from swarmlab._utils.jit import inlined, kernel
+from swarmlab._utils.jit import inlined, lean_kernel
 
 Words = NDArray[np.uint64]
 """Packed rows: column `j` is bit `j % 64` of word `j // 64`, and unused bits are 0."""
@@ -331,10 +331,21 @@ def count(words: Words) -> NDArray[np.int64]:
 
 
 def transpose(words: Words, n_columns: int) -> Words:
-    """The packed columns of a table given as packed rows."""
-    result = _blank(n_columns, len(words))
-    _transpose(words, result)
-    return result
+    """The packed columns of a table given as packed rows.
+
+    Each 64 x 64 tile is transposed by swapping ever smaller off-diagonal blocks (Warren, Hacker's
+    Delight, section 7-3).
+    """
+    n_down, n_across = (len(words) + 63) // 64, words.shape[1]
+    tiles = np.zeros((64 * n_down, n_across), np.uint64)
+    tiles[: len(words)] = words
+    tiles = tiles.reshape(n_down, 64, n_across).transpose(1, 2, 0).copy()
+    for width in (32, 16, 8, 4, 2, 1):
+        low, high = tiles.reshape(32 // width, 2, width * n_across * n_down).swapaxes(0, 1)
+        swap = (low >> width ^ high) & (2**64 - 1) // (2**width + 1)
+        low ^= swap << width
+        high ^= swap
+    return tiles.swapaxes(0, 1).reshape(64 * n_across, n_down)[:n_columns]
 
 
 def set_bits(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
@@ -370,12 +381,8 @@ def popcount(word: np.uint64) -> int:
     return int(word).bit_count()
 
 
-@intrinsic
-def _ctpop(typing_context: Any, word: Any) -> Any:
-    return int64(uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
-
-
-overload(popcount)(lambda word: lambda word: _ctpop(word))  # type: ignore[call-arg]
+type_callable(popcount)(lambda context: lambda word: int64)
+lower_builtin(popcount, uint64)(lambda context, builder, signature, words: builder.ctpop(words[0]))
 
 
 @inlined
@@ -384,7 +391,7 @@ def lowest_bit(word: np.uint64) -> int:
     return popcount(~word & (word - np.uint64(1)))
 
 
-@kernel
+@lean_kernel
 def _list_bits(words: Words, places: np.ndarray) -> None:
     n_listed = 0
     for row in range(len(words)):
@@ -396,7 +403,7 @@ def _list_bits(words: Words, places: np.ndarray) -> None:
                 word &= word - np.uint64(1)
 
 
-@kernel
+@lean_kernel
 def _sparse_cooccurrence(
     starts: np.ndarray,
     places: np.ndarray,
@@ -412,29 +419,7 @@ def _sparse_cooccurrence(
                 counts[i, holders[link]] += 1
 
 
-@kernel
-def _transpose(words: Words, result: Words) -> None:
-    """Transpose each 64 x 64 tile by swapping ever smaller off-diagonal blocks."""
-    tile = np.empty(64, np.uint64)
-    for down in range(result.shape[1]):
-        for across in range(words.shape[1]):
-            for i in range(64):
-                row = 64 * down + i
-                tile[i] = words[row, across] if row < len(words) else np.uint64(0)
-            mask = np.uint64(0xFFFFFFFF)
-            for width in (32, 16, 8, 4, 2, 1):
-                for pair in range(32):
-                    low = np.uint64(pair + (pair & -width))
-                    high = low + np.uint64(width)
-                    swap = ((tile[low] >> np.uint64(width)) ^ tile[high]) & mask
-                    tile[low] ^= swap << np.uint64(width)
-                    tile[high] ^= swap
-                mask ^= mask << np.uint64(width >> 1)
-            for i in range(min(64, len(result) - 64 * across)):
-                result[64 * across + i, down] = tile[i]
-
-
-@kernel
+@lean_kernel
 def _cooccurrence(a: Words, b_by_word: Words, counts: NDArray[np.int32]) -> None:
     """The inner loop runs over the rows of `b`, so it vectorises however short the rows are."""
     for first in range(0, len(a), 16):  # these rows share each trip through `b`

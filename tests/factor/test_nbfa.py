@@ -8,7 +8,6 @@ from scipy import sparse
 from swarmlab.bits import pack
 from swarmlab.datasets import hide_cells, make_bars
 from swarmlab.factor import NBFA, match_factors
-from swarmlab.factor.nbfa import recall
 from swarmlab.factor.nbfa.couplings import Network
 
 both_dynamics = pytest.mark.parametrize("kind", ["paper", "greedy"])
@@ -28,14 +27,11 @@ def network_of(X):
 
 
 def unlearn(network, members, mean_coupling):
-    blank = recall.Activity(members, np.zeros(64, bool), np.zeros(64, np.int32))
-    couplings = network.couplings
-    return recall.unlearn(couplings, members, mean_coupling * couplings.unit, blank)
+    return network.unlearn(members, mean_coupling * network.unit)
 
 
 def couplings_of(network):
-    pairs, bias, _, unit, *_ = network.couplings
-    return (pairs - bias - bias[:, np.newaxis]) / unit
+    return (network.pairs - network.bias - network.bias[:, np.newaxis]) / network.unit
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from swarmlab.bits import Words, cooccurrence, count, unpack
 from swarmlab.factor.nbfa import recall
-from swarmlab.factor.nbfa.recall import Activity, Couplings, Record
 
 _RANDOM_SETS = 10
 _FALSE_ALARM_RATE = 0.01
@@ -73,6 +72,12 @@ class Network:
     min_size, max_size : int
         The sizes of factor to look for; `max_size` is below the number of columns.
     rng : Generator
+
+    Attributes
+    ----------
+    pairs, bias : ndarray of int32
+        The couplings are `(pairs[i, j] - bias[i] - bias[j]) / unit`.
+    unit : float
     """
 
     def __init__(
@@ -95,30 +100,51 @@ class Network:
         # The largest scale at which no excitation overflows 32 bits, with room for unlearning.
         largest = max(squares.max(), n_rows * mean.max() ** 2 / max_size, 1)
         self.peak = 2**27 // int(max_size)
-        unit = self.peak / largest
-        pairs = _covariance(ones, unknown, n_rows, mean, unit)
+        self.unit = self.peak / largest
+        self.pairs = pairs = _covariance(ones, unknown, n_rows, mean, self.unit)
 
         # Equations 6 to 8 amount to centring the covariance by rows and by columns.
         row_sums = pairs.sum(axis=1, dtype=np.int64)
-        bias = np.rint(row_sums / n - row_sums.sum() / (2 * n * n)).astype(np.int32)
-        total = row_sums.sum() - pairs.trace(dtype=np.int64) - 2 * (n - 1) * bias.sum(dtype=float)
+        self.bias = bias = np.rint(row_sums / n - row_sums.sum() / (2 * n * n)).astype(np.int32)
+        own = pairs.trace(dtype=np.int64)
+        self._total = row_sums.sum() - own - 2 * (n - 1) * bias.sum(dtype=float)  # of the couplings
         np.fill_diagonal(pairs, 2 * bias)
 
-        levels = np.arange(1, max_size + 1)
-        log_choices = np.cumsum(np.log(np.r_[1 / _FALSE_ALARM_RATE, (n + 1 - levels) / levels]))
-        spread = unit * squares / np.sqrt(n_rows)
-        self.couplings = Couplings(
-            pairs, bias, np.array([total]), unit, spread, np.zeros(max_size + 1), log_choices
-        )
+        self._spread = self.unit * squares / np.sqrt(n_rows)
+        self._levels = np.zeros(max_size + 1, recall.LEVEL)
+        k = np.arange(1, max_size + 1)
+        self._levels["log_choices"] = np.log(np.r_[1 / _FALSE_ALARM_RATE, (n + 1 - k) / k]).cumsum()
         draws = np.zeros((_RANDOM_SETS, max_size + 1))
         for draw in draws:
-            recall.largest_excitations(self.couplings, self._random(max_size), self._blank(), draw)
-        self.couplings.random_excitation[:] = np.mean(draws, axis=0) + 2 * np.std(draws, axis=0)
+            recall.thresholds(pairs, bias, *self._activity(self._random(max_size)), draw)
+        self._levels["random_excitation"] = draws.mean(axis=0) + 2 * draws.std(axis=0)
 
     def drop_chance_tests(self) -> None:
         """Accept any jump, for a caller who judges the factors in some other way."""
-        self.couplings.random_excitation[:] = 0
-        self.couplings.log_choices[:] = 0
+        self._levels[:] = 0
+
+    def unlearn(self, members: np.ndarray, mean_coupling: float) -> bool:
+        """Subtract `s v vᵀ`, with `v = f - r` for a factor `f` of a share `r` of the neurons.
+
+        That raises the couplings between members and others, which may then pass for a factor,
+        whose unlearning raises others still more. So it is done only if it lowers the sum of the
+        squared couplings. Returns whether it was done.
+        """
+        pairs, bias, n, k = self.pairs, self.bias, self.n_neurons, len(members)
+        r = k / n
+        s = mean_coupling / ((1 - r) * (1 - r))
+        rows = pairs[members]
+        excitation = rows.sum(axis=0, dtype=np.int32) - k * bias - bias[members].sum()
+        overlap = excitation[members].sum() - 2 * r * excitation.sum() + r * r * self._total  # vᵀJv
+        diagonal = k * (1 - r)  # of v vᵀ, which is left out
+        if 2 * overlap <= s * (diagonal * (diagonal - (1 - 3 * r + 3 * r * r))):
+            return False
+        pairs[members[:, np.newaxis], members] = rows[:, members] - round(s)
+        bias[members] -= round(s * r)
+        bias += round(s * r * r / 2)
+        np.fill_diagonal(pairs, 2 * bias)
+        self._total += s * diagonal
+        return True
 
     def search(self, greedy: bool, patience: int) -> Iterator[Trajectory]:
         """Run trials, unlearning each factor found, until `patience` in a row find none.
@@ -149,56 +175,53 @@ class Network:
     def _greedy_trials(self) -> Iterator[Trajectory]:
         """Trials from single neurons, the most strongly coupled first."""
         shift = max(0, self.peak.bit_length() - 10)
-        promise = np.zeros(self.n_neurons, np.int64)
-        recall.promise(self.couplings, np.arange(self.n_neurons), shift, promise)
-        while promise[neuron := promise.argmax()] > 0:
+        strengths = np.zeros(self.n_neurons, np.int64)
+        neurons = np.arange(self.n_neurons)
+        recall.coupling_strengths(self.pairs, self.bias, neurons, shift, strengths)
+        while strengths[neuron := strengths.argmax()] > 0:
             trial = self._recall(np.array([neuron]), greedy=True, decide=True)
             yield trial
             if trial.accepted:
-                members = np.flatnonzero(trial.active_at(trial.accepted) & (promise > 0))
-                recall.promise(self.couplings, members, shift, promise)
+                neurons = np.flatnonzero(trial.active_at(trial.accepted) & (strengths > 0))
+                recall.coupling_strengths(self.pairs, self.bias, neurons, shift, strengths)
             else:
-                promise[neuron] = 0
+                strengths[neuron] = 0
 
     def _recall(self, start: np.ndarray, *, greedy: bool, decide: bool) -> Trajectory:
         """Run one trial. If it is to `decide`, its candidate is a factor, and is unlearned."""
-        n_levels = self.max_size + 1
-        record = Record(
-            np.zeros(n_levels),
-            np.zeros(n_levels),
-            np.zeros(n_levels),
-            np.zeros(n_levels, np.int64),
-            np.zeros(n_levels, bool),
-            np.zeros((n_levels, (self.n_neurons + 63) // 64), np.uint64),
-        )
-        synchronous = None if greedy else True
-        last, chosen = recall.run_trial(
-            self.couplings, start, self.min_size, synchronous, self._blank(), self._blank(), record
-        )
+        levels, now = self._levels.copy(), self._activity(start)
+        states = np.zeros((len(levels), (self.n_neurons + 63) // 64), np.uint64)
+        network = self.pairs, self.bias, self._spread, self.unit, self.min_size
+        if greedy:
+            last, chosen = recall.greedy_trial(*network, *now, levels, states)
+        else:
+            last, before = self.max_size, self._activity(start)
+            chosen = recall.synchronous_trial(*network, now, before, levels, states)
         if chosen and decide:
-            members = np.flatnonzero(unpack(record.states[[chosen]], self.n_neurons))
-            mean_coupling = record.lyapunov[chosen] / (chosen - 1)
-            chosen *= recall.unlearn(self.couplings, members, mean_coupling, self._blank())
-        levels = slice(len(start), last + 1)
+            members = np.flatnonzero(unpack(states[chosen : chosen + 1], self.n_neurons))
+            chosen *= self.unlearn(members, levels["lyapunov"].item(chosen) / (chosen - 1))
+        reached = slice(len(start), last + 1)
         return Trajectory(
-            k=np.arange(levels.start, levels.stop),
-            lyapunov=record.lyapunov[levels] / self.couplings.unit,
-            threshold=record.threshold[levels] / self.couplings.unit,
-            contrast=record.contrast[levels] / self.couplings.unit,
-            inner_steps=record.inner_steps[levels],
-            point_attractor=record.point_attractor[levels],
+            k=np.arange(reached.start, reached.stop),
+            lyapunov=levels["lyapunov"][reached] / self.unit,
+            threshold=levels["threshold"][reached] / self.unit,
+            contrast=levels["contrast"][reached] / self.unit,
+            inner_steps=levels["inner_steps"][reached].copy(),
+            point_attractor=levels["point_attractor"][reached].copy(),
             candidate=chosen or None,
             accepted=chosen if chosen and decide else None,
-            _states=record.states[levels].copy(),
+            _states=states[reached].copy(),
             _n_neurons=self.n_neurons,
         )
 
     def _random(self, size: int) -> np.ndarray:
         return self.rng.choice(self.n_neurons, size, replace=False)
 
-    def _blank(self) -> Activity:
-        n = self.n_neurons
-        return Activity(np.zeros(self.max_size, np.int64), np.zeros(n, bool), np.zeros(n, np.int32))
+    def _activity(self, start: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The members, mask and excitation of a set whose first members are yet to be turned on."""
+        members = np.zeros(self.max_size + 1, np.int64)
+        members[: len(start)] = start
+        return members, np.zeros(self.n_neurons, bool), np.zeros(self.n_neurons, np.int32)
 
 
 def _covariance(

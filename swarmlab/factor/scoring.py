@@ -1,6 +1,5 @@
 """Which factors a row uses: the scorer that both Boolean estimators share."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmlab._utils.jit import lean_kernel, subroutine
-from swarmlab.bits import BitMatrix, lowest_bit, pack, set_bits, transpose
+from swarmlab.bits import BitMatrix, lowest_bit, pack
 
 _NEVER = -(2**62)
+# What the search in one row knows of each factor: the gain of flipping it, and how many more zeros
+# it would cover than noise explains.
+_FACTOR = np.dtype([(name, np.int64) for name in ("active", "gain", "excess_zeros", "tabu_until")])
 
 
 class Weights(NamedTuple):
@@ -30,21 +32,12 @@ class _Lists(NamedTuple):
     items: np.ndarray
 
 
-class _Row(NamedTuple):
-    """The state of the search in one row."""
-
-    values: np.ndarray  # of covering each column
-    depth: np.ndarray  # how many active factors hold each column
-    active: np.ndarray
-    gains: np.ndarray  # of flipping each factor
-    frozen_until: np.ndarray
-    zeros: np.ndarray  # how many each factor would cover
-
-
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """Finds for each row the set of factors that earns most, by tabu search.
 
+    The start is the factors that cover no more zeros than noise explains. So without noise an
+    exact fit is never missed, and a nearly full row does not go to whichever factors come first.
     Scores come out in `order`, which therefore has no say in how ties are broken.
     """
 
@@ -53,121 +46,113 @@ class Scorer:
     order: NDArray[np.intp]
 
     def __call__(self, bits: BitMatrix) -> NDArray[np.bool_]:
-        scores = np.zeros((len(bits.ones), len(self.components)), bool)
-        k, n = self.components.shape
-        loadings = pack(self.components)
-        lists = _Lists(*set_bits(loadings)), _Lists(*set_bits(transpose(loadings, n)))
-        used = np.bitwise_or.reduce(loadings, axis=0)
-        row = _Row(*np.zeros((2, n), np.int64), *np.zeros((4, k), np.int64))
-        row.values[:] = -self.weights.penalty
-        _score_rows(bits.ones, bits.observed_words(), used, *lists, self.weights, row, scores)
+        (k, n), sizes = self.components.shape, self.components.sum(axis=1)
+        reward, penalty, prior, patience, noise = self.weights
+        blank = np.zeros(k, _FACTOR)  # in a row of zeros
+        blank["gain"] = prior - sizes * penalty
+        blank["excess_zeros"] = sizes - np.floor(noise * sizes + np.sqrt(noise * sizes))
+        used = pack(self.components.any(axis=0, keepdims=True))
+        scores = np.zeros((len(bits.ones), k), bool)
+        _score_rows(
+            bits.ones, used & (bits.ones | bits.missing_words()), reward, penalty,
+            np.maximum(prior, 0).sum(), patience, _lists(self.components), _lists(self.components.T),
+            blank, blank.copy(), *np.zeros((2, n), np.int64), scores,
+        )  # fmt: skip
         return scores.take(self.order, axis=1)
 
 
+def _lists(mask: np.ndarray) -> _Lists:
+    starts = np.r_[0, mask.sum(axis=1).cumsum()]
+    return _Lists(starts.astype(np.uint64), mask.nonzero()[1].astype(np.uint32))
+
+
 @subroutine
-def _flip(factor: int, columns_of: _Lists, factors_of: _Lists, row: _Row) -> None:
-    """Turn a factor on or off, and update what flipping each of the others would gain."""
-    values, depth, active, gains, _, _ = row
-    own_gain = gains[factor]
-    sign = 1 - 2 * active[factor]
+def _flip(
+    factor: int,
+    factors: np.ndarray,
+    columns_of: _Lists,
+    factors_of: _Lists,
+    values: np.ndarray,
+    depth: np.ndarray,
+) -> None:
+    """Turn a factor on or off, and update what flipping each of the others would gain.
+
+    `values` is what covering each column earns, and `depth` how many active factors hold it.
+    """
+    own = factors[factor]
+    own_gain, sign = own.gain, 1 - 2 * own.active
     for entry in range(columns_of.starts[factor], columns_of.starts[factor + 1]):
         column = columns_of.items[entry]
-        others = depth[column] - active[factor]
+        others = depth[column] - own.active
         depth[column] += sign
         if others < 2:
             # With no other cover the column matters to every holder; with one, to that one.
             change = values[column] * (sign if others else -sign)
             for link in range(factors_of.starts[column], factors_of.starts[column + 1]):
-                holder = factors_of.items[link]
-                gains[holder] += change * (active[holder] == others)
-    active[factor] += sign
-    gains[factor] = -own_gain
-
-
-@subroutine
-def _search(
-    columns_of: _Lists,
-    factors_of: _Lists,
-    weights: Weights,
-    ideal: int,
-    row: _Row,
-    best: np.ndarray,
-) -> None:
-    """Make the best flip again and again, even at a loss, but not one made just before.
-
-    The start is the factors that cover no more zeros than noise explains. So without noise an
-    exact fit is never missed, and a nearly full row does not go to whichever factors come first.
-    """
-    _, _, active, gains, frozen_until, zeros = row
-    total = 0
-    for factor in range(len(gains)):
-        size = columns_of.starts[factor + 1] - columns_of.starts[factor]
-        expected = weights.noise * size
-        if zeros[factor] <= expected + math.sqrt(expected) and gains[factor] > 0:
-            total += gains[factor]
-            _flip(factor, columns_of, factors_of, row)
-            best[factor] = True
-    record = total
-    record_step = 0
-    step = 0
-    # The record is a whole number, and must rise every `patience` steps.
-    while step - record_step < weights.patience and record < ideal:
-        step += 1
-        choice = 0
-        largest = _NEVER
-        for factor in range(len(gains)):
-            gain = gains[factor]
-            if gain > largest and (frozen_until[factor] < step or total + gain > record):
-                choice = factor
-                largest = gain
-        if largest == _NEVER:
-            continue
-        _flip(choice, columns_of, factors_of, row)
-        total += largest
-        frozen_until[choice] = step + 1 + step * step % 7
-        if total > record:
-            record = total
-            record_step = step
-            for factor in range(len(gains)):
-                best[factor] = active[factor]
+                holder = factors[factors_of.items[link]]
+                holder.gain += change * (holder.active == others)
+    own.active += sign
+    own.gain = -own_gain
 
 
 @lean_kernel
 def _score_rows(
     ones: np.ndarray,
-    observed: np.ndarray,
-    used: np.ndarray,
+    not_zeros: np.ndarray,
+    reward: np.ndarray,
+    penalty: int,
+    best_prior: int,
+    patience: int,
     columns_of: _Lists,
     factors_of: _Lists,
-    weights: Weights,
-    row: _Row,
+    blank: np.ndarray,
+    factors: np.ndarray,
+    values: np.ndarray,
+    depth: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Each row starts as if all its cells were 0, and only the others are visited."""
-    values, depth, active, gains, frozen_until, zeros = row
-    reward, penalty, prior, _, _ = weights
+    """In each row, make the best flip again and again, even at a loss, but not a recent one."""
     for i in range(len(ones)):
-        ideal = 0  # what the row would earn with no cell wrong
-        for factor in range(len(gains)):
-            size = np.int64(columns_of.starts[factor + 1] - columns_of.starts[factor])
-            gains[factor] = prior[factor] - size * penalty
-            zeros[factor] = size
-            active[factor] = 0
-            frozen_until[factor] = 0
-            ideal += max(prior[factor], 0)
-        for w in range(len(used)):
-            word = (ones[i, w] | ~observed[i, w]) & used[w]
+        # The row starts as if all its cells were 0, and only the others are visited.
+        for factor in range(len(factors)):
+            factors[factor] = blank[factor]
+        for j in range(len(values)):
+            values[j], depth[j] = -penalty, 0
+        ideal = best_prior  # what the row would earn with no cell wrong
+        for w in range(ones.shape[1]):
+            word = not_zeros[i, w]
             while word:  # each turn clears a bit
                 bit = np.uint64(lowest_bit(word))
                 column = np.uint64(64 * w) + bit
-                value = reward[column] * np.int64((ones[i, w] >> bit) & np.uint64(1))
-                values[column] = value
+                values[column] = value = reward[column] * np.int64(ones[i, w] >> bit & np.uint64(1))
                 ideal += value
                 for link in range(factors_of.starts[column], factors_of.starts[column + 1]):
-                    gains[factors_of.items[link]] += value + penalty
-                    zeros[factors_of.items[link]] -= 1
+                    holder = factors[factors_of.items[link]]
+                    holder.gain += value + penalty
+                    holder.excess_zeros -= 1
                 word &= word - np.uint64(1)
-        _search(columns_of, factors_of, weights, ideal, row, scores[i])
-        for j in range(len(values)):
-            values[j] = -penalty
-            depth[j] = 0
+
+        total = 0
+        for factor in range(len(factors)):
+            if factors[factor].excess_zeros <= 0 and factors[factor].gain > 0:
+                total += factors[factor].gain
+                _flip(factor, factors, columns_of, factors_of, values, depth)
+                scores[i, factor] = True
+
+        record, record_step, step = total, 0, 0
+        # The record is a whole number, and must rise every `patience` steps.
+        while step - record_step < patience and record < ideal:
+            step += 1
+            choice, largest = 0, _NEVER
+            for factor in range(len(factors)):
+                gain = factors[factor].gain
+                if gain > largest and (factors[factor].tabu_until < step or total + gain > record):
+                    choice, largest = factor, gain
+            if largest > _NEVER:
+                _flip(choice, factors, columns_of, factors_of, values, depth)
+                total += largest
+                factors[choice].tabu_until = step + 1 + step * step % 7
+            if total > record:
+                record, record_step = total, step
+                for factor in range(len(factors)):
+                    scores[i, factor] = factors[factor].active

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmlab._utils.jit import lean_kernel as kernel
-from swarmlab._utils.jit import subroutine
-from swarmlab._utils.splitmix import ahead, scramble
+from swarmlab._utils.jit import lean_kernel, subroutine
+from swarmlab._utils.splitmix import random_word
 from swarmlab.bits import lowest_bit, popcount
 
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
@@ -35,8 +34,7 @@ class Slots(NamedTuple):
     values: np.ndarray  # what each alone earned when it was last fitted
     likeness: np.ndarray  # to the tiles that a move has changed
     group: np.ndarray  # the slots that a move refits
-    seed: np.ndarray  # one value
-    spent: np.ndarray  # one value: the work done, roughly in words read
+    counters: np.record  # the `random` stream, and the work `spent`, roughly in words read
 
 
 class Rules(NamedTuple):
@@ -51,14 +49,8 @@ Sides = tuple[Side, Side]
 
 
 @subroutine
-def _random_word(seed: np.ndarray) -> np.uint64:
-    seed[0] = ahead(seed[0], 1)
-    return scramble(seed[0])
-
-
-@subroutine
-def _below(seed: np.ndarray, limit: int) -> int:
-    return int(np.int64(_random_word(seed) >> np.uint64(33)) * limit >> 31)
+def _below(stream: np.record, limit: int) -> int:
+    return int(np.int64(random_word(stream) >> np.uint64(33)) * limit >> 31)
 
 
 @subroutine
@@ -75,7 +67,7 @@ def _copy(source: np.ndarray, target: np.ndarray, slot: int) -> None:
         target[slot, w] = source[slot, w]
 
 
-@kernel
+@lean_kernel
 def mark(sides: Sides, slot: int, other: int, covered: np.uint64) -> int:
     """Mark the cells that two tiles share as covered (ALL) or not (NONE). Returns the work."""
     spent = 0
@@ -147,22 +139,22 @@ def _choose(
 
 
 @subroutine
-def _tournament_size(seed: np.ndarray, most: int) -> int:
+def _tournament_size(stream: np.record, most: int) -> int:
     """From 1 to `most`, each power of two about as often: some choices are greedy, some blind."""
     size = max(most, 1)
     n_digits = 0
     while size >> n_digits:  # at most 63 turns
         n_digits += 1
-    return size >> _below(seed, n_digits)
+    return size >> _below(stream, n_digits)
 
 
 @subroutine
 def _uncovered_line(
-    side: Side, seed: np.ndarray, first: int, stop: int, mask: np.uint64, n_rivals: int
+    side: Side, stream: np.record, first: int, stop: int, mask: np.uint64, n_rivals: int
 ) -> int:
     """Of some random lines with uncovered ones in these words and bits, the one with most."""
     n_lines = side.ones.shape[1]
-    line = winner = _below(seed, n_lines)
+    line = winner = _below(stream, n_lines)
     most = 0
     for _ in range(n_lines):
         line = line + 1 if line + 1 < n_lines else 0
@@ -177,39 +169,39 @@ def _uncovered_line(
     return winner
 
 
-@subroutine
-def _start(side: Side, across: Side, seed: np.ndarray, slot: int) -> None:
+@lean_kernel(inline="always")
+def _start(side: Side, across: Side, stream: np.record, slot: int) -> None:
     """Give an empty tile some of the ones of one or two lines that have an uncovered 1."""
-    n_rivals = _tournament_size(seed, across.ones.shape[1])
-    source = _uncovered_line(across, seed, np.int64(0), len(across.ones), ALL, n_rivals)
+    n_rivals = _tournament_size(stream, across.ones.shape[1])
+    source = _uncovered_line(across, stream, np.int64(0), len(across.ones), ALL, n_rivals)
     word, mask = source // 64, ONE << np.uint64(source % 64)
-    first = second = _uncovered_line(side, seed, word, word + 1, mask, np.int64(1))
-    if _below(seed, np.int64(2)):
-        second = _uncovered_line(side, seed, word, word + 1, mask, np.int64(1))
-    kind = _below(seed, np.int64(6))
+    first = second = _uncovered_line(side, stream, word, word + 1, mask, np.int64(1))
+    if _below(stream, np.int64(2)):
+        second = _uncovered_line(side, stream, word, word + 1, mask, np.int64(1))
+    kind = _below(stream, np.int64(6))
     for w in range(len(side.ones)):
         cells = side.ones[w, first] & side.ones[w, second]
         if kind < 2:
             cells &= ~side.covered[w, first]
         elif kind == 2:
-            cells &= _random_word(seed)
+            cells &= random_word(stream)
         elif kind == 3:
             cells = side.ones[w, first] | side.ones[w, second]
         across.tiles[slot, w] = cells
     across.tiles[slot, word] |= mask
 
 
-@kernel
+@lean_kernel
 def fit(sides: Sides, slots: Slots, rules: Rules, slot: int, new: bool) -> int:
     """Choose a tile's rows and columns in turn, and return the gain. A `new` one was empty."""
-    s = _below(slots.seed, np.int64(2))
+    s = _below(slots.counters, np.int64(2))
     spent = _lift(sides, slot)
     if new:
-        _start(sides[s], sides[1 - s], slots.seed, slot)
+        _start(sides[s], sides[1 - s], slots.counters, slot)
     # Lines that cost nothing make other tiles redundant, so the search can cross plateaus.
-    ties = ALL if _below(slots.seed, np.int64(4)) else _random_word(slots.seed)
+    ties = ALL if _below(slots.counters, np.int64(4)) else random_word(slots.counters)
     # Some new tiles stay as they start. Else the first of a pair would take the other's cells too.
-    n_steps = 1 if new and not _below(slots.seed, np.int64(4)) else 8
+    n_steps = 1 if new and not _below(slots.counters, np.int64(4)) else 8
     total = 0
     for step in range(n_steps):
         taken = ties if step and rules.n_padded else NONE
@@ -220,23 +212,23 @@ def fit(sides: Sides, slots: Slots, rules: Rules, slot: int, new: bool) -> int:
         s = 1 - s
         if after == before and step >= max(rules.n_padded, 1):
             break
-    slots.spent[0] += spent + mark(sides, slot, slot, ALL)
+    slots.counters.spent += spent + mark(sides, slot, slot, ALL)
     return total
 
 
-@kernel
+@lean_kernel
 def remove(sides: Sides, slots: Slots, rules: Rules, slot: int) -> int:
     """Empty a slot, and return the loss."""
-    slots.spent[0] += _lift(sides, slot)
+    slots.counters.spent += _lift(sides, slot)
     loss, _, spent = _choose(sides[1], sides[0], rules, slot, NONE)
-    slots.spent[0] += spent
+    slots.counters.spent += spent
     for side in sides:
         for w in range(side.tiles.shape[1]):
             side.tiles[slot, w] = NONE
     return loss
 
 
-@kernel
+@lean_kernel
 def compare(sides: Sides, slots: Slots, slot: int) -> None:
     """Add to each tile's likeness the share of lines it has in common with this one, blurred."""
     for side in sides:
@@ -245,13 +237,15 @@ def compare(sides: Sides, slots: Slots, slot: int) -> None:
             shared = _shared(side.tiles, slot, other)
             if shared:
                 union = size + _shared(side.tiles, other, other) - shared
-                slots.likeness[other] += (512 + _below(slots.seed, np.int64(512))) * shared // union
-        slots.spent[0] += len(side.tiles) * (side.tiles.shape[1] + 8)
+                slots.likeness[other] += (
+                    (512 + _below(slots.counters, np.int64(512))) * shared // union
+                )
+        slots.counters.spent += len(side.tiles) * (side.tiles.shape[1] + 8)
 
 
 @subroutine
-def _random_line(side: Side, seed: np.ndarray, slot: int) -> int:
-    rank = _below(seed, _shared(side.tiles, slot, slot))
+def _random_line(side: Side, stream: np.record, slot: int) -> int:
+    rank = _below(stream, _shared(side.tiles, slot, slot))
     for w in range(side.tiles.shape[1]):
         word = side.tiles[slot, w]
         if rank < popcount(word):
@@ -272,7 +266,7 @@ def _offer(side: Side, across: Side, slots: Slots, rules: Rules, line: int) -> N
             gain += rules.missed * popcount(bare & side.ones[w, line])
             gain -= rules.false * popcount(bare & side.zeros[w, line])
         slots.likeness[slot] += 2048 * (gain > 0)
-    slots.spent[0] += len(across.tiles) * (2 * len(side.ones) + 8)
+    slots.counters.spent += len(across.tiles) * (2 * len(side.ones) + 8)
 
 
 @subroutine
@@ -293,21 +287,21 @@ def _gather(slots: Slots, n_slots: int, limit: int) -> int:
     return limit
 
 
-@subroutine
+@lean_kernel(inline="always")
 def _replace(sides: Sides, slots: Slots, rules: Rules, most: int, least_gain: int) -> int:
     """Replace up to `most` tiles, refit them with those most like them, and return the gain."""
-    values, likeness, group, seed, _ = slots
+    values, likeness, group, stream = slots
     k = len(values)
     for slot in range(k):
         likeness[slot] = 0
-    group[0] = _below(seed, k)
-    for _ in range(_tournament_size(seed, k) - 1):
-        rival = _below(seed, k)
+    group[0] = _below(stream, k)
+    for _ in range(_tournament_size(stream, k) - 1):
+        rival = _below(stream, k)
         if values[rival] < values[group[0]]:
             group[0] = rival
     compare(sides, slots, group[0])
-    n_new = _gather(slots, np.int64(1), 1 + _below(seed, most))
-    lines = _random_line(sides[0], seed, group[0]), _random_line(sides[1], seed, group[0])
+    n_new = _gather(slots, np.int64(1), 1 + _below(stream, most))
+    lines = _random_line(sides[0], stream, group[0]), _random_line(sides[1], stream, group[0])
     total = 0
     for i in range(n_new):
         total -= remove(sides, slots, rules, group[i])
@@ -327,7 +321,7 @@ def _replace(sides: Sides, slots: Slots, rules: Rules, most: int, least_gain: in
     return total
 
 
-@kernel
+@lean_kernel
 def metropolis(
     sides: Sides,
     slots: Slots,
@@ -346,11 +340,13 @@ def metropolis(
     `lowest` is copied to `best`. Returns the cost and `lowest`.
     """
     k = len(slots.values)
-    while cost and slots.spent[0] < until:  # every move spends some
-        halvings = lowest_bit(_random_word(slots.seed)) + _below(slots.seed, np.int64(1024)) / 1024
+    while cost and slots.counters.spent < until:  # every move spends some
+        halvings = (
+            lowest_bit(random_word(slots.counters)) + _below(slots.counters, np.int64(1024)) / 1024
+        )
         least_gain = -int(temperature * halvings)
         gain = _replace(sides, slots, rules, most, least_gain)
-        slots.spent[0] += 40 * k + 500
+        slots.counters.spent += 40 * k + 500
         for slot in slots.group:
             if gain >= least_gain:
                 kept[2][slot] = slots.values[slot]
@@ -363,10 +359,10 @@ def metropolis(
                     for w in range(sides[s].tiles.shape[1]):
                         changed |= sides[s].tiles[slot, w] != (kept[0], kept[1])[s][slot, w]
                 if changed:
-                    slots.spent[0] += _lift(sides, slot)
+                    slots.counters.spent += _lift(sides, slot)
                     for s in range(2):
                         _copy((kept[0], kept[1])[s], sides[s].tiles, slot)
-                    slots.spent[0] += mark(sides, slot, slot, ALL)
+                    slots.counters.spent += mark(sides, slot, slot, ALL)
         if gain >= least_gain:
             cost -= gain
         if cost < lowest:
@@ -406,7 +402,7 @@ def _spans_no_zero(sides: Sides, row: int, column: int, slot: int, barred: np.nd
     return True
 
 
-@kernel
+@lean_kernel
 def lay_forced(sides: Sides, first: int, stop: int, slot: int, barred: np.ndarray) -> int:
     """Lay tiles that a smallest exact tiling can have, from `slot` on. Returns the next free slot.
 
@@ -425,7 +421,7 @@ def lay_forced(sides: Sides, first: int, stop: int, slot: int, barred: np.ndarra
     return slot
 
 
-@kernel
+@lean_kernel
 def drop_implied(ones: np.ndarray, zeros: np.ndarray, first: int, stop: int) -> None:
     """Clear in these packed rows the ones of every other row that has all their zeros.
 

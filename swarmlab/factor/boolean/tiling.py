@@ -122,7 +122,8 @@ class Tiling:
     ) -> None:
         self.bits, self.rules, self._report = bits, Rules(*costs, n_padded=2), report
         self._sides = _side(bits, weights[0]), _side(bits.T, weights[1])
-        self._seed, self._spent = rng.integers(2**64, size=1, dtype="u8"), np.zeros(1, np.int64)
+        seed = rng.integers(2**64, dtype=np.uint64)
+        self._counters = np.rec.array([(seed, 0)], [("random", np.uint64), ("spent", np.int64)])[0]
         self.load(self._blank(0))
 
     def __len__(self) -> int:
@@ -131,7 +132,7 @@ class Tiling:
     @property
     def spent(self) -> int:
         """The work done so far."""
-        return int(self._spent[0])
+        return int(self._counters.spent)
 
     @property
     def tiles(self) -> Tiles:
@@ -151,7 +152,7 @@ class Tiling:
         rows, columns = self._sides
         rows.covered[:], columns.covered[:] = 0, 0
         for slot in range(len(self)):
-            self._spent += kernels.mark(self._sides, slot, slot, ALL)
+            self._counters.spent += kernels.mark(self._sides, slot, slot, ALL)
         self.cost = 0
         for word, mask, value in columns.digits:
             missed = np.bitwise_count(mask & rows.ones[word] & ~rows.covered[word])
@@ -268,4 +269,4 @@ class Tiling:
         rows, columns = self._sides
         self._sides = rows._replace(tiles=tiles[0].copy()), columns._replace(tiles=tiles[1].copy())
         group = np.zeros(_MOST_REPLACED + N_NEIGHBOURS, np.int64)
-        self._slots = Slots(values, np.zeros_like(values), group, self._seed, self._spent)
+        self._slots = Slots(values, np.zeros_like(values), group, self._counters)

@@ -1,10 +1,11 @@
 """All binary input comes through here: checks, missing cells, packing and co-occurrences."""
 
 import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numba import int64, uint64
@@ -18,7 +19,7 @@ Words = NDArray[np.uint64]
 """Packed rows: column `j` is bit `j % 64` of word `j // 64`, and unused bits are 0."""
 
 MAX_CELLS = 10**10
-_CELLS_PER_CHUNK = 2**18
+_CELLS_PER_BLOCK = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +58,15 @@ class BitMatrix:
         """`observed`, written out in full even when nothing is missing."""
         if self.observed is not None:
             return self.observed
-        return self._full_row().repeat(len(self.ones), axis=0)
+        return _full_row(self.n_columns).repeat(len(self.ones), axis=0)
 
     def missing_words(self) -> Words:
         """The cells that are missing, packed by row."""
-        return self.observed_words() ^ self._full_row()
+        return self.observed_words() ^ _full_row(self.n_columns)
+
+    def zero_words(self) -> Words:
+        """The cells that are 0, packed by row."""
+        return self.observed_words() ^ self.ones
 
     def take(self, columns: np.ndarray) -> "BitMatrix":
         """The table of these columns, given by position; -1 stands for a column of zeros."""
@@ -69,7 +74,7 @@ class BitMatrix:
         ones = np.where(absent, np.uint64(0), self.T.ones[columns])
         observed = self.T.observed
         if observed is not None:
-            observed = np.where(absent, self.T._full_row(), observed[columns])
+            observed = np.where(absent, _full_row(len(self.ones)), observed[columns])
         return BitMatrix(ones, observed, len(self.ones), columns=self.index).T
 
     def take_rows(self, rows: np.ndarray | slice) -> "BitMatrix":
@@ -80,9 +85,6 @@ class BitMatrix:
     def column_counts(self) -> tuple[np.ndarray, np.ndarray]:
         """The ones and the observed cells in each column."""
         return count(self.T.ones), count(self.T.observed_words())
-
-    def _full_row(self) -> Words:
-        return pack(np.ones((1, self.n_columns), bool))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,10 +137,8 @@ def as_bits(X: Any) -> BitMatrix:
     if isinstance(table, BitMatrix):
         return table
     n_columns = table.shape[1]
-    ones, observed = _pack_sparse(table.ones), None
-    if table.missing.nnz:
-        observed = BitMatrix(ones, _pack_sparse(table.missing), n_columns).missing_words()
-    return BitMatrix(ones, observed, n_columns, table.index, table.columns)
+    observed = _pack_sparse(table.missing) ^ _full_row(n_columns) if table.missing.nnz else None
+    return BitMatrix(_pack_sparse(table.ones), observed, n_columns, table.index, table.columns)
 
 
 def as_cells(X: Any) -> Cells:
@@ -148,7 +148,7 @@ def as_cells(X: Any) -> Cells:
         return table
 
     def listed(columns: Words) -> sparse.csc_array:
-        starts, rows = set_bits(columns)
+        starts, rows = _set_bits(columns)
         return sparse.csc_array((np.ones(len(rows), bool), rows, starts), table.shape)
 
     return Cells(listed(table.T.ones), listed(table.T.missing_words()), table.index, table.columns)
@@ -188,17 +188,6 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _refuse(value: Any, row: int, column: int, index: Any, columns: Any) -> NoReturn:
-    def show(item: Any) -> str:
-        return repr(item.item() if isinstance(item, np.generic) else item)
-
-    raise ValueError(
-        f"The data must be binary (0, 1 or missing), but column "
-        f"{show(column if columns is None else columns[column])} holds {show(value)} "
-        f"in row {show(row if index is None else index[row])}."
-    )
-
-
 def _as_number(value: Any) -> float:
     """A cell of any type as a float: NaN when missing, infinite when it is no number."""
     if isinstance(value, Real | np.bool_):
@@ -207,59 +196,52 @@ def _as_number(value: Any) -> float:
     return np.nan if missing else np.inf
 
 
-def _classify(values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, tuple | None]:
-    """The ones, the observed cells (None if all are) and the place of the first bad value."""
+def _classify(values: np.ndarray, locate: Callable, labels: tuple) -> tuple[np.ndarray, Any]:
+    """The ones, and the missing cells or None. `locate` gives a value's row and column."""
     if values.dtype == bool:
-        return values, None, None
+        return values, None
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported: the data must be binary.")
-    if values.dtype.kind not in "iuf":
-        values = np.vectorize(_as_number, otypes=[float])(values)
-    ones = values == 1
-    observed = ones | (values == 0)
+    numbers = values if values.dtype.kind in "iuf" else np.vectorize(_as_number, "d")(values)
+    ones = numbers == 1
+    observed = ones | (numbers == 0)
     if observed.all():
-        return ones, None, None
-    bad = ~(observed | np.isnan(values))
-    return ones, observed, np.unravel_index(bad.argmax(), bad.shape) if bad.any() else None
+        return ones, None
+    missing = np.isnan(numbers)
+    if (bad := ~(observed | missing)).any():
+        place = np.unravel_index(bad.argmax(), bad.shape)
+        pairs = zip(locate(*place), labels, strict=True)
+        named = values[place], *(at if names is None else names[at] for at, names in pairs)
+        value, row, column = (x.item() if isinstance(x, np.generic) else x for x in named)
+        raise ValueError(
+            f"The data must be binary (0, 1 or missing), but column {column!r} holds {value!r} "
+            f"in row {row!r}."
+        )
+    return ones, missing
 
 
-def _pack_chunks(chunks: Any, shape: tuple[int, int], refuse: Any) -> tuple[Words, Words | None]:
-    """Pack consecutive blocks of rows; `refuse(value, row, column)` reports a bad cell."""
-    ones = _blank(*shape)
-    observed = None
-    start = 0
-    for chunk in chunks:
-        chunk_ones, chunk_observed, bad = _classify(chunk)
-        if bad is not None:
-            refuse(chunk[bad], start + bad[0], bad[1])
-        rows = slice(start, start + len(chunk))
-        ones[rows] = pack(chunk_ones)
-        if chunk_observed is not None:
-            if observed is None:
-                observed = BitMatrix(ones, None, shape[1]).observed_words()
-            observed[rows] = pack(chunk_observed)
-        start = rows.stop
-    return ones, observed
+def _from_blocks(blocks: Iterable, shape: tuple, labels: tuple, by_column: bool) -> BitMatrix:
+    """Pack consecutive blocks of rows, or of columns laid on their side."""
+    turn = -1 if by_column else 1
+    n_lines, length = shape[::turn]
+    ones, missing, start = _blank(n_lines, length), _blank(n_lines, length), 0
+    for block in blocks:
+        held, gaps = _classify(block, lambda i, j, start=start: (start + i, j)[::turn], labels)
+        ones[start : start + len(block)] = pack(held)
+        if gaps is not None:
+            missing[start : start + len(block)] = pack(gaps)
+        start += len(block)
+    observed = missing ^ _full_row(length) if missing.any() else None
+    bits = BitMatrix(ones, observed, length, *labels[::turn])
+    return bits.T if by_column else bits
 
 
-def _from_rows(chunks: Any, shape: tuple[int, int], index: Any, columns: Any) -> BitMatrix:
-    packed = _pack_chunks(chunks, shape, lambda value, i, j: _refuse(value, i, j, index, columns))
-    return BitMatrix(*packed, shape[1], index, columns)
-
-
-def _from_columns(chunks: Any, shape: tuple[int, int], index: Any, columns: Any) -> BitMatrix:
-    packed = _pack_chunks(
-        chunks, shape[::-1], lambda value, j, i: _refuse(value, i, j, index, columns)
-    )
-    return BitMatrix(*packed, shape[0], columns, index).T
-
-
-def _from_array(X: np.ndarray, index: Any = None, columns: Any = None) -> BitMatrix:
-    """Read in the order of memory, a few rows at a time so that temporaries stay small."""
-    lines, read = (X.T, _from_columns) if X.flags.f_contiguous else (X, _from_rows)
-    step = max(1, _CELLS_PER_CHUNK // lines.shape[1])
-    chunks = (lines[start : start + step] for start in range(0, len(lines), step))
-    return read(chunks, X.shape, index, columns)
+def _from_array(X: np.ndarray, labels: tuple = (None, None)) -> BitMatrix:
+    """Read in the order of memory, in blocks that keep the temporaries small."""
+    lines = X.T if X.flags.f_contiguous else X
+    step = max(1, _CELLS_PER_BLOCK // lines.shape[1])
+    blocks = (lines[start : start + step] for start in range(0, len(lines), step))
+    return _from_blocks(blocks, X.shape, labels, by_column=X.flags.f_contiguous)
 
 
 def _from_frame(frame: Any) -> Table:
@@ -268,35 +250,31 @@ def _from_frame(frame: Any) -> Table:
     labels = frame.index, frame.columns
     dtypes = set(frame.dtypes)
     if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
-        return _from_array(frame.to_numpy(), *labels)
+        return _from_array(frame.to_numpy(), labels)
     fills = [dtype.fill_value if isinstance(dtype, pd.SparseDtype) else 1 for dtype in dtypes]
     if all(_as_number(fill) == 0 for fill in fills):
-        return _from_sparse(frame.sparse.to_coo(), *labels)
+        return _from_sparse(frame.sparse.to_coo(), labels)
 
     def values(column: pd.Series) -> np.ndarray:
         if isinstance(column.dtype, pd.BooleanDtype):
             return column.array.to_numpy(np.float32, na_value=np.nan)
         return column.to_numpy()
 
-    chunks = (values(column)[np.newaxis] for _, column in frame.items())
-    return _from_columns(chunks, frame.shape, *labels)
+    blocks = (values(column)[np.newaxis] for _, column in frame.items())
+    return _from_blocks(blocks, frame.shape, labels, by_column=True)
 
 
-def _from_sparse(X: Any, index: Any = None, columns: Any = None) -> Cells:
+def _from_sparse(X: Any, labels: tuple = (None, None)) -> Cells:
     X = sparse.csc_array(X, copy=True)
     X.sum_duplicates()
-    ones, observed, bad = _classify(X.data)
-    if bad is not None:
-        column = int(np.searchsorted(X.indptr, bad[0], side="right")) - 1
-        _refuse(X.data[bad], X.indices[bad], column, index, columns)
+    ones, missing = _classify(X.data, lambda entry: np.transpose(X.tocoo().coords)[entry], labels)
 
     def listed(chosen: np.ndarray) -> sparse.csc_array:
         matrix = sparse.csc_array((chosen, X.indices, X.indptr), X.shape, copy=True)
         matrix.eliminate_zeros()
         return matrix
 
-    missing = np.zeros_like(ones) if observed is None else ~observed
-    return Cells(listed(ones), listed(missing), index, columns)
+    return Cells(listed(ones), listed(np.zeros_like(ones) if missing is None else missing), *labels)
 
 
 def _pack_sparse(matrix: sparse.csc_array) -> Words:
@@ -309,6 +287,10 @@ def _pack_sparse(matrix: sparse.csc_array) -> Words:
 
 def _blank(n_rows: int, n_columns: int) -> Words:
     return np.zeros((n_rows, (n_columns + 63) // 64), np.uint64)
+
+
+def _full_row(n_columns: int) -> Words:
+    return pack(np.ones((1, n_columns), bool))
 
 
 def pack(mask: NDArray[np.bool_]) -> Words:
@@ -337,9 +319,8 @@ def transpose(words: Words, n_columns: int) -> Words:
     Delight, section 7-3).
     """
     n_down, n_across = (len(words) + 63) // 64, words.shape[1]
-    tiles = np.zeros((64 * n_down, n_across), np.uint64)
-    tiles[: len(words)] = words
-    tiles = tiles.reshape(n_down, 64, n_across).transpose(1, 2, 0).copy()
+    tiles = np.pad(words, ((0, -len(words) % 64), (0, 0))).reshape(n_down, 64, n_across)
+    tiles = tiles.transpose(1, 2, 0).copy()
     for width in (32, 16, 8, 4, 2, 1):
         low, high = tiles.reshape(32 // width, 2, width * n_across * n_down).swapaxes(0, 1)
         swap = (low >> width ^ high) & (2**64 - 1) // (2**width + 1)
@@ -348,7 +329,7 @@ def transpose(words: Words, n_columns: int) -> Words:
     return tiles.swapaxes(0, 1).reshape(64 * n_across, n_down)[:n_columns]
 
 
-def set_bits(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
+def _set_bits(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
     """`(starts, places)`: row `i` has its set bits at `places[starts[i] : starts[i + 1]]`."""
     starts = np.r_[0, count(words).cumsum()].astype(np.uint64)
     places = np.empty(starts[-1], np.uint32)
@@ -370,7 +351,7 @@ def cooccurrence(a: Words, b: Words | None = None) -> NDArray[np.int32]:
     word_pairs = counts.size * a.shape[1]
     n_bits = 64 * a.shape[1]
     if word_pairs > 10**8 and 30 * count(a).sum() / n_bits * count(others).sum() < word_pairs:
-        _sparse_cooccurrence(*set_bits(a), *set_bits(transpose(others, n_bits)), counts)
+        _sparse_cooccurrence(*_set_bits(a), *_set_bits(transpose(others, n_bits)), counts)
     else:
         _cooccurrence(np.ascontiguousarray(a), np.ascontiguousarray(others.T), counts)
     return counts

@@ -39,6 +39,10 @@ class Scorer:
     The start is the factors that cover no more zeros than noise explains. So without noise an
     exact fit is never missed, and a nearly full row does not go to whichever factors come first.
     Scores come out in `order`, which therefore has no say in how ties are broken.
+
+    References
+    ----------
+    Glover (1989). Tabu search, part I. ORSA Journal on Computing 1(3), 190-206.
     """
 
     components: NDArray[np.bool_]
@@ -51,13 +55,13 @@ class Scorer:
         blank = np.zeros(k, _FACTOR)  # in a row of zeros
         blank["gain"] = prior - sizes * penalty
         blank["excess_zeros"] = sizes - np.floor(noise * sizes + np.sqrt(noise * sizes))
-        used = pack(self.components.any(axis=0, keepdims=True))
+        used = np.bitwise_or.reduce(pack(self.components), axis=0)
+        not_zeros = (bits.ones | bits.missing_words()) & used
+        lists = _lists(self.components), _lists(self.components.T)
+        weights = reward, penalty, np.maximum(prior, 0).sum(), patience
+        work = blank.copy(), *np.zeros((2, n), np.int64)
         scores = np.zeros((len(bits.ones), k), bool)
-        _score_rows(
-            bits.ones, used & (bits.ones | bits.missing_words()), reward, penalty,
-            np.maximum(prior, 0).sum(), patience, _lists(self.components), _lists(self.components.T),
-            blank, blank.copy(), *np.zeros((2, n), np.int64), scores,
-        )  # fmt: skip
+        _score_rows(bits.ones, not_zeros, *weights, *lists, blank, *work, scores)
         return scores.take(self.order, axis=1)
 
 

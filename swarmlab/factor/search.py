@@ -28,8 +28,7 @@ class Search:
 
     def __init__(self, bits: BitMatrix) -> None:
         self.n_rows, n_columns = bits.shape
-        ones = bits.T.ones
-        zeros = bits.T.observed_words() ^ ones
+        ones, zeros = bits.T.ones, bits.T.zero_words()
         self.n_ones, self.n_zeros = count(ones), count(zeros)
         no_factors = np.zeros((n_columns, 0), bool), ones[:0].copy()
         counts = np.zeros((2, n_columns), np.int64)
@@ -101,30 +100,30 @@ class Search:
             self.assign(slot, np.zeros(len(self.n_ones), bool), 0)
 
     def choose_rows(
-        self, slot: int, *, new: bool = False, heat: float = 1, noise: np.ndarray | int = 0
+        self, slot: int, *, new: bool = False, temperature: float = 1, noise: np.ndarray | int = 0
     ) -> float:
         """Give a factor the rows that gain by it, and return their gain in nats.
 
         A `new` factor has no prior yet, and may have wrong columns, so its zeros are forgiven more.
-        With logistic `noise`, the rows are a Gibbs sample at the temperature `heat`.
+        With logistic `noise`, the rows are a Gibbs sample at this `temperature`.
         """
         prior = 0 if new else _log_odds(self.uses[slot], self.n_rows)
-        penalty = min(self.penalty, int(NAT * math.log(2))) if new else int(self.penalty / heat)
-        reward = self.reward if heat == 1 else (self.reward / heat).astype(np.int32)
+        penalty = int(min(self.penalty, NAT * math.log(2)) if new else self.penalty / temperature)
+        reward = self.reward if temperature == 1 else (self.reward / temperature).astype(np.int32)
         self._gains[: self.n_rows] = prior + noise
         self.uses[slot], total = choose_rows(self.cover, slot, reward, penalty, self._gains)
         return (total - prior * int(self.uses[slot])) / NAT
 
     def choose_columns(
-        self, slots: np.ndarray, heat: float = 1, noise: np.ndarray | int = 0
+        self, slots: np.ndarray, temperature: float = 1, noise: np.ndarray | int = 0
     ) -> None:
         """Give these factors the columns that gain by them, or a sample as in `choose_rows`."""
         n_columns = len(self.n_ones)
         priors = np.empty((len(slots), n_columns), np.int32)
         priors.T[:] = [min(_log_odds(size, n_columns), 0) for size in self.sizes[slots].tolist()]
         priors += noise
-        reward = (np.minimum(self.reward, self.joining_reward) / heat).astype(np.int32)
-        choose_columns(self.cover, slots, reward, int(self.penalty / heat), priors)
+        reward = (np.minimum(self.reward, self.joining_reward) / temperature).astype(np.int32)
+        choose_columns(self.cover, slots, reward, int(self.penalty / temperature), priors)
         self.sizes[slots] = self.cover.members[:, slots].sum(axis=0)
 
     def refine(self, slots: np.ndarray | None = None, max_sweeps: int = 30) -> float:

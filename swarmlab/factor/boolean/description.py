@@ -63,11 +63,11 @@ class DescriptionSearch(Search):
         n_draws = 2 * max(self.n_rows, len(cover.ones)) + 8192
         draws = self.rng.logistic(0, NAT, n_draws).astype(np.int32)
         by_row, by_column = (sliding_window_view(draws, n) for n in (self.n_rows, len(cover.ones)))
-        for drawn, heat in enumerate(temperatures, 1):
+        for drawn, temperature in enumerate(temperatures, 1):
             starts = self.rng.integers(n_draws // 2, size=(2, len(slots)))
             for slot, first in zip(slots.tolist(), starts[0], strict=True):
-                self.choose_rows(slot, heat=heat, noise=by_row[first])
-            self.choose_columns(slots, heat, by_column[starts[1]])
+                self.choose_rows(slot, temperature=temperature, noise=by_row[first])
+            self.choose_columns(slots, temperature, by_column[starts[1]])
             votes += cover.members.T
             if drawn == 2 and np.array_equal(votes, 2 * start):
                 break

@@ -1,4 +1,9 @@
-"""The search for few tiles that leave no cell wrong."""
+"""The search for few tiles that leave no cell wrong.
+
+References
+----------
+Ene et al. (2008). Fast exact and heuristic methods for role minimization problems. SACMAT.
+"""
 
 import numpy as np
 
@@ -48,7 +53,7 @@ def _unweighted(bits: BitMatrix, rng: np.random.Generator, report: Report) -> Ti
 
 def _without_implied(bits: BitMatrix, work: float) -> BitMatrix:
     """Make the ones missing that any largest tile on some other 1 of their column covers."""
-    ones, zeros = bits.ones.copy(), bits.observed_words() ^ bits.ones
+    ones, zeros = bits.ones.copy(), bits.zero_words()
     per_row = len(ones) * (4 + ones.shape[1] // 2)
     step = max(1, WORK_PER_CALL // per_row)
     for first in range(0, len(ones), step) if per_row * len(ones) < work else ():

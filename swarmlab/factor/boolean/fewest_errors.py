@@ -30,7 +30,7 @@ from swarmlab.factor.scoring import Scorer, Weights
 class _Style(NamedTuple):
     """How one turn of the search goes."""
 
-    heat: float  # the first temperature, as a share of the cost for each tile
+    temperature: float  # at the start, as a share of the cost for each tile
     n_padded: int
     most_replaced: int
     n_retilings: int = 0
@@ -63,10 +63,7 @@ class KnownSetsScorer(Scorer):
 
     def costs(self, bits: BitMatrix, covered: Words) -> NDArray[np.int64]:
         """Of each row's wrong cells."""
-        n_missed, n_false = (
-            count(bits.ones & ~covered),
-            count(covered & ~bits.ones & bits.observed_words()),
-        )
+        n_missed, n_false = count(bits.ones & ~covered), count(bits.zero_words() & covered)
         return self.weights.reward[0] * n_missed + self.weights.penalty * n_false
 
 
@@ -154,14 +151,14 @@ def _search(
 
 def _anneal(tiling: Tiling, style: _Style, work: float) -> None:
     cheapest_cell = min(tiling.rules.missed, tiling.rules.false)
-    hottest = style.heat * max(tiling.cost / len(tiling), 4 * cheapest_cell)
+    hottest = style.temperature * max(tiling.cost / len(tiling), 4 * cheapest_cell)
     tiling.anneal(hottest, work, style.n_padded, style.most_replaced)
 
 
 def _retile(tiling: Tiling, k: int, rng: np.random.Generator, work: float, report: Report) -> None:
     """Tile the covered ones afresh. That changes many tiles at once, and may free some."""
     bits, bare = tiling.bits, tiling.uncovered()
-    ones, zeros = bits.ones ^ bare.ones, bare.observed_words() ^ bare.ones
+    ones, zeros = bits.ones ^ bare.ones, bare.zero_words()
     tiles = exact_tiles(BitMatrix(ones, ones | zeros, bits.n_columns), rng, work, report)
     if len(tiles.rows) <= k + 3:  # a little worse is worth the change
         tiling.load(tiles)

@@ -1,7 +1,8 @@
 """Kernels that lay tiles, the rectangles of cells that factors cover, on a weighted table.
 
 Rows and columns are treated alike, as the *lines* of two sides. Costs are whole numbers, so the
-results are the same on every machine.
+results are the same on every machine. Tiles are from Geerts, Goethals and Mielikäinen (2004),
+Tiling databases, Discovery Science.
 """
 
 from typing import NamedTuple
@@ -326,7 +327,8 @@ def metropolis(
     sides: Sides,
     slots: Slots,
     rules: Rules,
-    kept: tuple[np.ndarray, np.ndarray, np.ndarray],
+    kept: tuple[np.ndarray, np.ndarray],
+    kept_values: np.ndarray,
     best: tuple[np.ndarray, np.ndarray],
     cost: int,
     lowest: int,
@@ -336,8 +338,8 @@ def metropolis(
 ) -> tuple[int, int]:
     """Replace tiles until so much work is spent. A loss of `temperature` halves a move's chance.
 
-    `kept` is a copy of the rows, columns and values of the tiles. A tiling that costs less than
-    `lowest` is copied to `best`. Returns the cost and `lowest`.
+    `kept` is a copy of the rows and columns of the tiles. A tiling that costs less than `lowest`
+    is copied to `best`. Returns the cost and `lowest`.
     """
     k = len(slots.values)
     while cost and slots.counters.spent < until:  # every move spends some
@@ -349,19 +351,19 @@ def metropolis(
         slots.counters.spent += 40 * k + 500
         for slot in slots.group:
             if gain >= least_gain:
-                kept[2][slot] = slots.values[slot]
+                kept_values[slot] = slots.values[slot]
                 for s in range(2):
-                    _copy(sides[s].tiles, (kept[0], kept[1])[s], slot)
+                    _copy(sides[s].tiles, kept[s], slot)
             else:
-                slots.values[slot] = kept[2][slot]
+                slots.values[slot] = kept_values[slot]
                 changed = False
                 for s in range(2):
                     for w in range(sides[s].tiles.shape[1]):
-                        changed |= sides[s].tiles[slot, w] != (kept[0], kept[1])[s][slot, w]
+                        changed |= sides[s].tiles[slot, w] != kept[s][slot, w]
                 if changed:
                     slots.counters.spent += _lift(sides, slot)
                     for s in range(2):
-                        _copy((kept[0], kept[1])[s], sides[s].tiles, slot)
+                        _copy(kept[s], sides[s].tiles, slot)
                     slots.counters.spent += mark(sides, slot, slot, ALL)
         if gain >= least_gain:
             cost -= gain

@@ -80,7 +80,7 @@ def maximal(bits: BitMatrix, tiles: Tiles) -> Tiles:
 
 def _free_of_zeros(bits: BitMatrix, rows: Words) -> Words:
     """For each packed set of rows, the columns in which none of them has a 0."""
-    zeros = bits.observed_words() ^ bits.ones
+    zeros = bits.zero_words()
     columns = pack(np.ones((1, bits.n_columns), bool)).repeat(len(rows), axis=0)
     for words, members in zip(columns, unpack(rows, len(zeros)), strict=True):
         words ^= np.bitwise_or.reduce(zeros[members], axis=0)
@@ -88,7 +88,7 @@ def _free_of_zeros(bits: BitMatrix, rows: Words) -> Words:
 
 
 def _side(bits: BitMatrix, weights: np.ndarray) -> Side:
-    ones, zeros = bits.ones.T.copy(), (bits.observed_words() ^ bits.ones).T.copy()
+    ones, zeros = bits.ones.T.copy(), bits.zero_words().T.copy()
     powers = 1 << np.arange(int(weights.max()).bit_length())
     masks = pack(weights & powers[:, np.newaxis] > 0)
     digit, word = masks.nonzero()
@@ -122,8 +122,8 @@ class Tiling:
     ) -> None:
         self.bits, self.rules, self._report = bits, Rules(*costs, n_padded=2), report
         self._sides = _side(bits, weights[0]), _side(bits.T, weights[1])
-        seed = rng.integers(2**64, dtype=np.uint64)
-        self._counters = np.rec.array([(seed, 0)], [("random", np.uint64), ("spent", np.int64)])[0]
+        self._counters = np.recarray(1, [("random", np.uint64), ("spent", np.int64)])[0]
+        self._counters.random, self._counters.spent = rng.integers(2**64, dtype=np.uint64), 0
         self.load(self._blank(0))
 
     def __len__(self) -> int:
@@ -239,14 +239,14 @@ class Tiling:
         self.rules = self.rules._replace(n_padded=n_padded)
         temperatures = hottest * np.array(_COOLING)
         self.refit()
-        kept, best = (*self.tiles, self._slots.values.copy()), tuple(self.tiles)
+        kept, kept_values, best = tuple(self.tiles), self._slots.values.copy(), tuple(self.tiles)
         lowest, until = self.cost, self.spent
         n_calls = int(work / len(temperatures) / WORK_PER_CALL) + 1
         step = int(work / len(temperatures) / n_calls) + 1
         for temperature in np.repeat(temperatures, n_calls).tolist():
             until += step
             self.cost, lowest = kernels.metropolis(
-                self._sides, self._slots, self.rules, kept, best,
+                self._sides, self._slots, self.rules, kept, kept_values, best,
                 self.cost, lowest, temperature, most_replaced, until,
             )  # fmt: skip
             self._report()

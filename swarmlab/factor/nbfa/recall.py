@@ -44,7 +44,7 @@ def _switch(
     excitation: np.ndarray,
     neuron: int,
     sign: int,
-) -> int:
+) -> np.int32:
     """Turn a neuron on or off, update the excitations (equation 10), and return the threshold."""
     active[neuron] = sign > 0
     own_bias, largest = bias[neuron], _LOWEST
@@ -56,7 +56,7 @@ def _switch(
 
 
 @subroutine
-def _largest_outside(active: np.ndarray, excitation: np.ndarray) -> int:
+def _largest_outside(active: np.ndarray, excitation: np.ndarray) -> np.int32:
     largest = _LOWEST
     for i in range(len(active)):
         value = excitation[i]
@@ -65,7 +65,7 @@ def _largest_outside(active: np.ndarray, excitation: np.ndarray) -> int:
 
 
 @subroutine
-def _first_outside(active: np.ndarray, excitation: np.ndarray, value: int) -> int:
+def _first_outside(active: np.ndarray, excitation: np.ndarray, value: np.int32) -> np.int32:
     """The first inactive neuron with this excitation."""
     first = none = np.int32(len(active))
     for i in range(len(active)):  # with no early exit, this is vectorised

@@ -12,7 +12,8 @@ from swarmlab._utils.checks import check_number, check_whole
 from swarmlab._utils.inputs import matching_input
 from swarmlab._utils.jit import kernel
 from swarmlab._utils.progress import progress_bar
-from swarmlab.bits import BitMatrix, count, lowest_bit, unpack
+from swarmlab._utils.threads import one_thread
+from swarmlab.bits import BitMatrix, count, unpack
 from swarmlab.cluster.base import BinaryClusterer, clustering_input, renumber
 from swarmlab.cluster.cf_tree import CFTree
 from swarmlab.cluster.features import (
@@ -217,45 +218,20 @@ def _counts(features: np.ndarray, n_columns: int) -> tuple[np.ndarray, np.ndarra
     return ones, np.broadcast_to(features[:, -1:] - missing, ones.shape)
 
 
+@one_thread()
 def _assign(bits: BitMatrix, clusters: np.ndarray) -> NDArray[np.intp]:
-    """The cluster whose cost each row raises least; of equals, the largest."""
+    """The cluster whose cost each row raises least; of equals, the largest.
+
+    The rise is linear in the row's feature. Its terms are whole numbers, so their sum is exact.
+    """
     order = np.argsort(-clusters[:, -1].astype(np.int64), kind="stable")
     ones, observed = (counts.T for counts in _counts(clusters[order], bits.n_columns))
-    n_log_n = make_likelihood(int(clusters[:, -1].max()) + 1, bits.n_columns).n_log_n
-    rise = np.diff(n_log_n)
-    if_zero = np.ascontiguousarray(rise[observed] - rise[observed - ones])
-    if_one = np.ascontiguousarray(rise[observed] - rise[ones])
-    missing = bits.ones[:, :0].copy() if bits.observed is None else bits.missing_words()
-    return order[_nearest(bits.ones, missing, if_zero.sum(axis=0), if_one - if_zero, -if_zero)]
-
-
-@kernel
-def _add_rows(words: np.ndarray, table: np.ndarray, total: np.ndarray) -> None:
-    """Add to `total` the row of `table` for each set bit."""
-    for index, word in enumerate(words):
-        while word:  # each turn clears a bit
-            row = table[64 * index + lowest_bit(word)]
-            for column in range(len(total)):
-                total[column] += row[column]
-            word &= word - np.uint64(1)
-
-
-@kernel
-def _nearest(
-    ones: np.ndarray,
-    missing: np.ndarray,
-    from_empty: np.ndarray,
-    per_one: np.ndarray,
-    per_missing: np.ndarray,
-) -> np.ndarray:
-    """A row's distances are those of an empty row, corrected for each one and each gap."""
-    labels = np.empty(len(ones), np.intp)
-    for row in range(len(ones)):
-        gaps = from_empty.copy()
-        _add_rows(ones[row], per_one, gaps)
-        _add_rows(missing[row], per_missing, gaps)
-        labels[row] = gaps.argmin()
-    return labels
+    rise = np.diff(make_likelihood(int(clusters[:, -1].max()) + 1, bits.n_columns).n_log_n)
+    if_zero, if_one = rise[observed] - rise[observed - ones], rise[observed] - rise[ones]
+    per_missing = [] if bits.observed is None else [-if_zero]
+    weights = np.vstack([if_one - if_zero, *per_missing, if_zero.sum(axis=0)], dtype=float)
+    blocks = _row_features(bits, len(weights))
+    return order[np.concatenate([(features @ weights).argmin(axis=1) for features in blocks])]
 
 
 @kernel

@@ -5,20 +5,18 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from swarmlab._utils.checks import check_number, check_whole
 from swarmlab._utils.inputs import fitting_input, matching_input
 from swarmlab._utils.jit import kernel
 from swarmlab._utils.progress import progress_bar
 from swarmlab._utils.threads import one_thread
-from swarmlab.bits import BitMatrix, count, unpack
+from swarmlab.bits import BitMatrix, as_cells, count
 from swarmlab.factor.base import MAX_COMPONENTS, LinearDecomposition, complete
 
 # Keeps divisions defined, and decaying entries out of the slow subnormal range.
 _FLOOR = 1e-12
 _SPARSE_BELOW = 0.03
-_CELLS_PER_CHUNK = 2**22
 
 
 class GDCLS(LinearDecomposition):
@@ -87,18 +85,19 @@ class GDCLS(LinearDecomposition):
         rng = np.random.default_rng(self.random_state)
         basis = rng.random((bits.n_columns, k), np.float32)
         scores = rng.random((bits.shape[0], k), np.float32)
-        pull, push = transposed_times(scores), basis @ (scores.T @ scores)
-        error, calm = np.inf, 0
+        numerator, denominator = transposed_times(scores), basis @ (scores.T @ scores)
+        error, n_settled = np.inf, 0
         with progress_bar(self.max_iter, "GD-CLS") as bar:
             for iteration in range(1, int(self.max_iter) + 1):
                 self.n_iter_ = iteration
-                basis = np.maximum(basis * pull / (push + _FLOOR), _FLOOR)
+                basis = np.maximum(basis * numerator / (denominator + _FLOOR), _FLOOR)
                 basis /= np.sqrt(np.einsum("ij,ij->j", basis, basis))
                 scores = _clipped_ridge(data_times, basis, self.alpha)
-                pull, push = transposed_times(scores), basis @ (scores.T @ scores)
-                previous, error = error, n_ones + (basis * (push - 2 * pull)).sum(dtype=float)
-                calm = calm + 1 if abs(previous - error) < self.tol * error else 0
-                if calm == 3:
+                numerator, denominator = transposed_times(scores), basis @ (scores.T @ scores)
+                previous = error
+                error = n_ones + (basis * (denominator - 2 * numerator)).sum(dtype=float)
+                n_settled = n_settled + 1 if abs(previous - error) < self.tol * error else 0
+                if n_settled == 3:
                     break
                 bar.update()
         self.components_ = basis.T
@@ -124,9 +123,7 @@ def _multiplier(bits: BitMatrix) -> Callable[[np.ndarray], np.ndarray]:
     n_rows, n_columns = bits.shape
     if count(bits.ones).sum() >= _SPARSE_BELOW * n_rows * n_columns:
         return partial(_packed_times, bits.ones.view(np.uint8))
-    blocks = np.array_split(bits.ones, 1 + n_rows * n_columns // _CELLS_PER_CHUNK)
-    parts = [sparse.csr_array(unpack(block, n_columns)) for block in blocks]
-    return sparse.vstack(parts, format="csr", dtype=np.float32).dot
+    return as_cells(bits).ones.tocsr().astype(np.float32).dot
 
 
 @kernel

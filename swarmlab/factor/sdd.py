@@ -155,23 +155,13 @@ def _by_word(bits: BitMatrix) -> Words:
 
 def _best_signs(product: np.ndarray) -> tuple[np.ndarray, int, float]:
     """The x in {-1, 0, 1} that maximises (x·product)² / |x|², with |x|² and x·product."""
-    return _keep_largest(product, np.sort(np.abs(product)))
-
-
-@kernel
-def _keep_largest(product: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, int, float]:
-    total = best_total = 0.0
-    best_size = 1
-    for size in range(1, len(product) + 1):
-        total += ascending[-size]
-        if total * total * best_size > best_total * best_total * size:
-            best_total, best_size = total, size
+    magnitudes = np.abs(product)
+    descending = np.sort(magnitudes)[::-1]
+    totals = descending.cumsum()
+    last = int((totals * totals / np.arange(1, len(totals) + 1)).argmax())
     # Equal magnitudes are all kept or all left: the gain is convex along a run of them.
-    signs = np.empty(len(product), np.int8)
-    smallest = ascending[-best_size]
-    for i in range(len(product)):
-        signs[i] = int(product[i] >= smallest) - int(product[i] <= -smallest)
-    return signs, best_size, best_total
+    signs = np.sign(product) * (magnitudes >= descending[last])
+    return signs.astype(np.int8), last + 1, totals[last]
 
 
 @kernel

@@ -56,10 +56,8 @@ class Messages(NamedTuple):
 
     def firings(self, uses: np.ndarray) -> np.ndarray:
         """For each 1, the probability that the factor turned it on; `uses` is by class and row."""
-        firings = np.zeros(len(self.links.row))
-        p = self.factor.loadings
-        _add_firings(self.links.row, self.links.member, p, self.unexplained, uses, firings)
-        return firings
+        p, t = self.factor.loadings[self.links.member], self.unexplained
+        return (uses.take(self.links.row, axis=1) * p * (1 + t) / (1 + p * t)).sum(axis=0)
 
     def refit(self, weights: np.ndarray) -> Factor:
         """The M-step: a loading is firings over uses, and π is shrunk to its mean by two rows."""
@@ -208,18 +206,3 @@ def _to_cells(
             own[a, i] = 1 - fires
             unfired[a, e] *= 1 - fires
             _multiply(support, a, r, 1 + fires * t[a, i])
-
-
-@lean_kernel(error_model="numpy")
-def _add_firings(
-    row: np.ndarray,
-    member: np.ndarray,
-    p: np.ndarray,
-    t: np.ndarray,
-    uses: np.ndarray,
-    firings: np.ndarray,
-) -> None:
-    for i in range(len(row)):
-        r, loading = np.uint64(row[i]), p[np.uint64(member[i])]
-        for a in range(len(t)):
-            firings[i] += uses[a, r] * loading * (1 + t[a, i]) / (1 + loading * t[a, i])

@@ -12,7 +12,8 @@ from swarmlab.bits import BitMatrix, lowest_bit, pack
 _NEVER = -(2**62)
 # What the search in one row knows of each factor: the gain of flipping it, and how many more zeros
 # it would cover than noise explains.
-_FACTOR = np.dtype([(name, np.int64) for name in ("active", "gain", "excess_zeros", "tabu_until")])
+_FIELDS = "active", "gain", "excess_zeros", "tabu_until"
+_FACTOR = np.dtype((np.record, [(name, np.int64) for name in _FIELDS]))
 
 
 class Weights(NamedTuple):

@@ -20,20 +20,10 @@ _MOST_STEPS = 10_000
 _ON: Any = np.int32(1)
 _OFF: Any = np.int32(-1)
 
-LEVEL = np.dtype(
-    [
-        # Given to a trial: what chance reaches at this activity level.
-        ("random_excitation", float),
-        ("log_choices", float),
-        # Measured by it.
-        ("lyapunov", float),
-        ("threshold", float),
-        ("contrast", float),
-        ("inner_steps", np.int64),
-        ("point_attractor", bool),
-    ],
-    align=True,
-)
+# What chance reaches at an activity level, which a trial is given, and what it measures there.
+_GIVEN = [("random_excitation", "f8"), ("log_choices", "f8")]
+_MEASURED = [("lyapunov", "f8"), ("threshold", "f8"), ("contrast", "f8"), ("inner_steps", "i8")]
+LEVEL = np.dtype((np.record, [*_GIVEN, *_MEASURED, ("point_attractor", "?")]), align=True)
 
 
 @subroutine

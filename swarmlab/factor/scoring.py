@@ -116,7 +116,10 @@ def _score_rows(
     depth: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """In each row, make the best flip again and again, even at a loss, but not a recent one."""
+    """In each row, make the best flip again and again, even at a loss, but not a recent one.
+
+    `best_prior` is the most that priors can earn. `factors`, `values` and `depth` are work space.
+    """
     for i in range(len(ones)):
         # The row starts as if all its cells were 0, and only the others are visited.
         for factor in range(len(factors)):

@@ -15,6 +15,8 @@ from swarmlab.bits import lowest_bit, popcount
 
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 N_NEIGHBOURS = 6  # tiles that are refitted after a change
+# numba optimises a callee again at each level above it, so a long one with one caller is pasted in.
+_single_use = lean_kernel(inline="always")
 
 
 class Side(NamedTuple):
@@ -170,7 +172,7 @@ def _uncovered_line(
     return winner
 
 
-@lean_kernel(inline="always")
+@_single_use
 def _start(side: Side, across: Side, stream: np.record, slot: int) -> None:
     """Give an empty tile some of the ones of one or two lines that have an uncovered 1."""
     n_rivals = _tournament_size(stream, across.ones.shape[1])
@@ -288,7 +290,7 @@ def _gather(slots: Slots, n_slots: int, limit: int) -> int:
     return limit
 
 
-@lean_kernel(inline="always")
+@_single_use
 def _replace(sides: Sides, slots: Slots, rules: Rules, most: int, least_gain: int) -> int:
     """Replace up to `most` tiles, refit them with those most like them, and return the gain."""
     values, likeness, group, stream = slots

@@ -78,9 +78,10 @@ def test_most_bars_survive_35_percent_flips():
     assert match_factors(found, bars.components, min_jaccard=0.85).perfect
 
 
-def test_most_bars_are_exact_when_99_percent_of_the_cells_are_1():
-    bars = make_bars(p=58 / 64, random_state=0)
-    assert match_factors(fit(bars.data).components_, bars.components).recovered >= 40
+@pytest.mark.parametrize("seed", range(2))
+def test_most_bars_are_exact_when_99_percent_of_the_cells_are_1(seed):
+    bars = make_bars(p=58 / 64, random_state=seed)
+    assert match_factors(fit(bars.data).components_, bars.components).recovered >= 54
 
 
 def test_crowded_noisy_rows_are_scored_as_well_as_by_their_true_bars():

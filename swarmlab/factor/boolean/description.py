@@ -16,7 +16,7 @@ from swarmlab.factor.search import NAT, Search
 
 _MAX_ROUNDS = 12
 _MAX_RECALLS = 4  # runs of the network in one round
-_MIN_SAMPLES, _MAX_SAMPLES = 10, 60  # in one annealing
+_MIN_SAMPLES, _MAX_SAMPLES = 10, 120  # in one annealing
 _HOTTEST = 2.5  # much hotter, and the factors dissolve
 _NARROW = 500  # columns
 
@@ -163,8 +163,8 @@ def shortest_description(bits: BitMatrix, rng: np.random.Generator, effort: floa
                 search.prune()
                 break
             before = search.cost, search.n_factors
-            if _anneals_in_vain(search, n_draws):
-                n_draws = 0
+            # Where annealing helps at all, slower cooling helps more.
+            n_draws = 0 if _anneals_in_vain(search, n_draws) else 2 * n_draws
             if bits.n_columns <= _NARROW:
                 # Weak factors may pay only together, once each explains the others' background.
                 _add_proposals(search, min(bits.n_columns // 2, 32), lenient=True)
@@ -215,13 +215,13 @@ def _anneals_in_vain(search: DescriptionSearch, n_draws: int) -> bool:
 
 
 def _explore(search: DescriptionSearch, budget: float) -> int:
-    """Make random moves for as long as they help, and return how many were made.
+    """Make random moves while a cell is wrong and they help, and return how many were made.
 
     The later the last success came, the longer the wait for the next.
     """
     made = last_success = 0
     batch = min(20 + 2 * search.n_factors, 100, math.ceil(budget / 10))
-    while made < min(budget, batch + 3 * last_success):
+    while search.n_wrong and made < min(budget, batch + 3 * last_success):
         before = search.cost, search.n_factors
         search.make_room(min(2 + search.n_factors // 4, MAX_FACTORS - search.n_factors))
         metropolis(search, batch, 2.0, search.rng)

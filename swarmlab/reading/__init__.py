@@ -153,7 +153,7 @@ def read_file(source: Any, name: str, options: Options) -> pd.DataFrame:
         content = source.read_bytes() if isinstance(source, Path) else source.read()
         if content[:2] == b"\x1f\x8b":
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-    except (EOFError, zlib.error) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"the gzip file is damaged: {error}") from None
     check_size(len(content), MAX_BYTES, "bytes")
     if options.format in ("npy", "mtx"):

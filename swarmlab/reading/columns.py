@@ -19,10 +19,10 @@ COMMENT = re.compile(
     r"|other \(please.*"
 )
 DESCRIPTIVE = re.compile(
-    r"(?i)(.*[\W_])?(id|name|title|year|month|day|date|timestamp|age|rating|star|score|grade|rank"
-    r"|price|height|weight|sex|gender|group|class|type|category|party|region|country|state|city"
-    r"|e-?mail|address|phone|latitude|longitude|altitude|plot|visit|replicate|season|episode|total"
-    r"|comment|data \d|jahr|alter|année|âge|año|edad)s?\W*( ?\(.*| of .*)?|total .*"
+    r"(?i)(?!has[\W_])(.*[\W_])?(id|name|title|year|month|date|timestamp|age|rating|score|grade|rank"
+    r"|price|height|weight|sex|gender|group|class|type|category|party|region|country|city|e-?mail"
+    r"|address|phone|latitude|longitude|altitude|replicate|season|episode|total|comment|data \d"
+    r"|jahr|alter|année|âge|año|edad)s?\W*( ?\(.*| of .*)?|total .*|stars|state|day|plot|visit"
 )
 CODE = re.compile(r"99+|-[0-9]+")  # for no answer
 WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(\.0+)?")
@@ -104,9 +104,10 @@ def describes_rows(column: Column) -> bool:
     others = column.spellings(OTHER)
     if DESCRIPTIVE.fullmatch(name) and (answers == {"f"} or n_answers < 2 * n_others):
         return True
-    if numbers := numbers_in(column):  # whole numbers may be counts, unless they are large
+    if numbers := numbers_in(column):  # whole numbers may be counts, unless years or huge
         is_full = n_others > max(10 * n_answers, 3 * column.count(BLANK))
-        return min(numbers) >= 1000 or (any(value % 1 for value in numbers) and is_full)
+        are_years = 1500 <= min(numbers) <= max(numbers) <= 2100
+        return are_years or min(numbers) > 1e5 or (any(value % 1 for value in numbers) and is_full)
     # One word or two, used over and over, may be answers in words that are not built in.
     uses = np.bincount(column.codes[column.kinds == OTHER])
     two_words = np.count_nonzero(uses > 1) == 2 and 4 * np.count_nonzero(uses == 1) < n_others
@@ -138,15 +139,17 @@ def are_labels(first: Column, second: Column) -> bool:
     """Whether a first column names, numbers or classes the rows."""
     words, others = list(map(str, first.words[first.codes[:1000]])), first.spellings(OTHER)
     named = bool(LABEL_NAME.fullmatch(str(first.name)))
-    if COMMENT.fullmatch(str(first.name)):
-        return False
+    if COMMENT.fullmatch(str(first.name)) or (named and len(set(words)) == len(words) > 2):
+        return named
     if len(set(words)) == len(words) and all(word.isdecimal() for word in words):
         steps = np.diff(np.array(words, float))
-        serial = len(words) > 2 and all(steps == 1) and not 1 < int(words[0]) < 100
+        fewest = 5 if first.vocabulary.threshold is not None else 3 + (words[0] == "0")
+        serial = len(words) >= fewest and all(steps == 1) and not 1 < int(words[0]) < 100
         return named or serial or (len(words) >= 20 and all(steps > 0))
     if not others or numbers_in(first) or first.contents & ANSWER or len(others) == 1:
         is_text = describes_rows(first) and len(numbers_in(first)) < len(others)
-        return is_text or (named and 2 * first.count(OTHER) >= len(first.kinds))
+        unnamed = isinstance(first.name, int) and first.contents == OTHER and not numbers_in(first)
+        return is_text or unnamed or (named and 2 * first.count(OTHER) >= len(first.kinds))
     return len(others) > 2 or not others & second.spellings(OTHER)
 
 
@@ -161,8 +164,8 @@ def not_binary(columns: list[Column], lines: np.ndarray) -> ValueError:
         cure = f"skip_lines=[{lines[row]}] if that line is not data"
     elif len(words) == 1 and (TRUE in bad[0].vocabulary.own.values() or CODE.fullmatch(min(words))):
         cure = f"missing={list(words)} or false={list(words)}"
-    elif words == {"2"} and not bad[0].contents & FALSE:
-        cure = "true= for a code, or threshold=0 for counts"
+    elif words == {"2"} and "0" not in bad[0].spellings(FALSE):
+        cure = f"true= for a code, or {drop if len(bad) == 1 else 'threshold=0 for counts'}"
     elif all(number(word) >= 0 for word in words):
         cures = ["threshold=0 for counts", drop]
         cure = ", or ".join(cures if 3 * len(bad) > len(columns) else cures[::-1])

@@ -114,7 +114,7 @@ class Layout:
         if len(set(numbers)) < len(numbers) or not any(value > 1 for value in numbers):
             return None if self.n_names(at) else False
         rising = numbers == sorted(numbers) and (len(numbers) > 2 or min(numbers) > 1)
-        if self.counts & set(self.binary):
+        if self.counts & set(self.binary) or self.kind("2") != OTHER:  # counts, or a threshold
             return None if rising else False
         return (not self.counts - {0} and (rising or len(numbers) > 9)) or None
 

@@ -15,12 +15,13 @@ MAX_SPARSE_ROWS = 100_000_000
 
 
 def cells_of(values: pd.Series) -> np.ndarray:
-    """A column's cells. A gap is a blank, as in the file it came from, but missing among bools."""
+    """A column's cells. A gap is a blank, as in a file, but missing among bools and integers."""
     if not values.hasnans and values.dtype.kind in "biu":
         return values.to_numpy()
     codes, found = pd.factorize(values.map(str, "ignore") if values.dtype == object else values)
     words = [str(value).removesuffix(".0" * (values.dtype.kind == "f")) for value in found]
-    return np.array([*words, "NA" if values.dtype.kind == "b" else ""], object)[codes]
+    gap = "NA" if pd.api.types.infer_dtype(values) in ("boolean", "integer") else ""
+    return np.array([*words, gap], object)[codes]
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> pd.DataFrame:

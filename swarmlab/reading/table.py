@@ -16,7 +16,7 @@ from swarmlab.reading.values import ANSWER, BLANK, DASH, FALSE, OTHER, TRUE, Col
 
 SUMMARY = re.compile(
     rf"{values.TOTAL.pattern}|total .*|.* total|(no\.|number) of .*|mean|average|count|anzahl"
-    "|frequency|prevalence|%|present|absent"
+    "|frequency|prevalence|%|overall|all|σ|totaal|present|absent|units?"
 )
 STYLES = (r"[:=*]", r"\s", r"\s.*\s", r"^[^a-z]", r"[a-z]")
 UNEVEN = "line {0} has {1} cell(s), not {2}; pass skip_lines=[{0}]"
@@ -40,7 +40,7 @@ def read_table(header: Any, body: Body, options: Options, index: Any = None) -> 
         index = pd.Index(as_labels(labels.words[labels.codes]), name=name or None)
     else:
         index = pd.RangeIndex(len(lines)) if index is None else index[lines - 1]
-        gaps = bare if contents & BLANK or not contents & FALSE else []
+        gaps = bare if contents & BLANK or not contents & FALSE or len(columns) == 1 else []
         gaps = [int(lines[0])] if all(column.kinds[0] == DASH for column in used) else gaps
         if gaps and options.keep_empty_rows is None:
             raise doubt(f"line {gaps[0]} has no answers", gaps, "keep_empty_rows=True")
@@ -84,7 +84,7 @@ def make_columns(header: Any, body: Body, options: Options) -> tuple[list[Column
     if filled > width and (header or values.contents(columns) & FALSE):
         row = np.argmax(row_contents(columns[width:]) != BLANK)
         raise ValueError(UNEVEN.format(lines[row], lengths[row], width))
-    bare, last = ~kept & (lengths >= max(filled, 2)), len(kept) - 1 - int(kept[::-1].argmax())
+    bare, last = ~kept & (lengths >= filled), len(kept) - 1 - int(kept[::-1].argmax())
     options.note(bare.any(), f"{bare.sum()} line(s) have only separators")
     if options.format not in ("long", "transactions"):
         kept[last] = not is_total(columns, last, int(lines[last]), options)
@@ -101,7 +101,7 @@ def without_padding(columns: list[Column], header: Any, options: Options) -> lis
     if header:
         named = (at for at, name in enumerate(header) if name != "")
         return [columns[at] for at in sorted({*filled, *named})]
-    if values.contents(columns) & FALSE:
+    if values.contents(c for c in columns if c.place or not c.contents & OTHER) & FALSE:
         return columns[filled[0] : filled[-1] + 1]
     first = filled[0] if columns[filled[0]].contents & OTHER else 0
     edges = [*range(first, filled[0]), *range(filled[-1] + 1, len(columns))]
@@ -175,9 +175,11 @@ def style(label: str) -> tuple[str | bool, ...]:
 
 def check_rows(labels: Column, data: list[Column], lines: np.ndarray, options: Options) -> None:
     """Refuse rows that may be subtotals, headings, units or footnotes."""
-    for row in [*range(min(len(lines), SAMPLE_ROWS)), -1] if options.row_labels is None else ():
-        if SUMMARY.fullmatch(labels.text(row)):
-            summary = f"line {lines[row]} ({quoted(labels.text(row))}) may be a summary or a key"
+    words = labels.words if labels.words.dtype == object and options.row_labels is None else ()
+    for code, word in enumerate(words):
+        if not word[-1:].isdigit() and SUMMARY.fullmatch(word):
+            row = int(np.argmax(labels.codes == code))
+            summary = f"line {lines[row]} ({quoted(word)}) may be a summary or a key"
             raise doubt(summary, [int(lines[row])], "row_labels=True")
     kinds = row_contents(data)
     unanswered = kinds & ~np.uint8(BLANK | DASH) == 0

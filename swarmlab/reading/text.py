@@ -59,7 +59,8 @@ class Text(Grid):
         sep = sep or find_separator(text)
         self.lines = (text.replace("\t", " ") if sep == " " else text).split("\n")
         # numpy's parser would keep the quotes that follow a space.
-        self.suits_numpy = len(text) > LARGE and not ('"' in text and f'{sep} "' in text)
+        padded = '"' in text and (f'{sep} "' in text or '\n "' in text)
+        self.suits_numpy = len(text) > LARGE and not padded
         super().__init__(self.split, sep)
 
     def split(self) -> Iterator[Row]:
@@ -67,7 +68,8 @@ class Text(Grid):
         reader, line = csv.reader(lines, delimiter=self.sep, skipinitialspace=True), 1
         try:
             for cells in reader:
-                if self.sep in cells or (reader.line_num > line and hides_row(cells, self.sep)):
+                spanned = self.lines[line - 1 : reader.line_num]
+                if self.sep in cells or (len(spanned) > 1 and hides_row(cells, spanned, self.sep)):
                     raise csv.Error
                 yield Row(line, list(map(str.strip, cells)))
                 line = reader.line_num + 1
@@ -112,11 +114,11 @@ def cell_type(sample: tuple[str, ...], n_bytes: int) -> type | str:
     return int if whole and list(sample) == sorted(words, key=int) else object
 
 
-def hides_row(cells: list[str], sep: str) -> bool:
-    """Whether a quoted cell that runs over several lines has the parts and marks of a row."""
-    parts = max((cell.split(sep) for cell in cells), key=len)
-    marks = [is_mark(word.strip()) for part in parts for word in re.split("\n+", part)]
-    return len(parts) >= max(len(cells), 2) and (3 * sum(marks) >= len(marks) or len(cells) == 1)
+def hides_row(cells: list[str], lines: list[str], sep: str) -> bool:
+    """Whether cells that run over several lines come of a lone quote, or of lines that are rows."""
+    ditto = any(sep in cell and cell.lstrip(" ").startswith((sep, "\n")) for cell in cells)
+    widths = {line.count(sep) + 1 for line in lines if line}
+    return ditto or (min(widths) > 1 and (widths == {len(cells)} or len(cells) == 1))
 
 
 def find_separator(text: str) -> str:

@@ -20,17 +20,17 @@ from swarmlab.reading.text import Grid, Row
 from swarmlab.reading.values import (
     ANSWER,
     DASH,
+    FALSE,
     MEANINGS,
     MISSING,
     NUMBER,
-    OTHER,
     is_mark,
     spelling,
 )
 
 MAX_ITEMS = 1_000_000
 WORD = re.compile(r"\w(?:[^\t;,|]*\w)?")  # an item of a list, without its quotes and brackets
-ITEM_NAME = re.compile(r"(?i)(item|product|article|v)\(?s?\)?[ _]?\d*")
+ITEM_NAME = re.compile(r"(?i)(item|product|article|species|v)\(?s?\)?[ _]?\d*")
 UNKNOWN = {"", *(word for word, kind in MEANINGS.items() if kind & (MISSING | DASH))} - {"na"}
 LONG = "format='long' with rows= and items="
 
@@ -56,7 +56,9 @@ def cure(grid: Grid) -> str | None:
     unlike = sum("" in row.cells[: sum(map(bool, row.cells))] for row in grid.head)
     unlike += sum(len(set(row)) < len(row) for row in rows)
     answered = sum(any(spelling(w) in MEANINGS and w != "1" for w in row) for row in rows)
-    if 5 * max(unlike, answered) > len(rows) or words.total() == len(rows):
+    if words.total() == len(rows):
+        return "format='transactions'" if re.search(r"\D[,;|]", " ".join(words)) else None
+    if 5 * unlike > len(rows) or 5 * answered > sum(len(row) > 1 for row in rows):
         return None
     if even and len({row[0] for row in rows}) < len(rows) and not all(map(is_mark, rows[-1][1:])):
         return f"format='transactions' or {LONG}"
@@ -189,9 +191,8 @@ def read_long(grid: Grid, options: Options) -> pd.DataFrame:
         )
     cells = pd.Series(words if options.format == "long" else [split_list(w, sep) for w in words])
     table = basket_table(cells.take(items.codes).set_axis(owners), index, options)
-    others = [c.contents & (ANSWER | OTHER) for c in columns if c not in (labels, items)]
-    is_grid = width > 2 and min(table.shape) > 1 and table.size == len(lines) > 4
-    if others == [ANSWER] or (is_grid and table.all(axis=None)):
+    others = values.contents(column for column in columns if column not in (labels, items))
+    if others & FALSE and min(table.shape) > 1 and len(lines) >= max(0.8 * table.size, 5):
         raise ValueError("absent items are listed too; keep only the lines of those present")
     return table.rename_axis(names[places[0]] if header else None)
 
@@ -231,7 +232,8 @@ def basket_table(items: pd.Series, index: pd.Index, options: Options) -> pd.Data
     matrix = sparse.csc_array((codes >= 0, (items.index, codes)), (len(index), len(names)))
     # The rows of a table are equally long, and hold the same answers again and again.
     is_even = len({*np.bincount(items.index.to_numpy(int))}) == 1
-    is_table = is_even and matrix.nnz < len(codes) < 3 * answers[codes].sum()
+    again = matrix.nnz < len(codes) < 3 * answers[codes].sum() or answers.sum() == len(names) > 1
+    is_table = is_even and again and options.items is None
     matrix, names = matrix[:, present], names[present]
     if names.empty or is_table:
         raise ValueError("there are no items; for a table of answers pass format='table'")

@@ -16,7 +16,9 @@ from swarmlab.reading.text import Grid, Row
 from swarmlab.reading.values import ANSWER, OTHER, Vocabulary, is_mark
 
 MAX_SHEET_CELLS = 50_000_000
-LEGEND = re.compile(r"(?i)l[eé]gende?|key|code(s| ?book)?|read ?me|.*dictionary|variables|meta.*")
+LEGEND = re.compile(
+    r"(?i)l[eé]gende?|key|code(s| ?book)?|read ?me|.*dictionary|variables|meta.*|notes?|explanation"
+)
 
 
 def words_of(sheet: Any) -> dict[tuple[int, int], str]:
@@ -44,9 +46,11 @@ def choose_sheet(book: Any, options: Options) -> tuple[str, dict[tuple[int, int]
     uses = {title: Counter(words.values()) for title, words in filled.items()}
     answers = {t: sum(n for w, n in uses[t].items() if n > 1 and kind(w) & ANSWER) for t in uses}
     visible = [title for title in filled if book[title].sheet_state == "visible"]
-    # Data say the same things over and over, where a legend or a note says each once.
-    found = [t for t in visible if answers[t] or 4 * len(uses[t]) < 3 * uses[t].total()]
-    found = visible if len(filled) == 1 else [t for t in found if not LEGEND.fullmatch(t)]
+    # Data are numbers, or say the same things over and over, where a legend says each once.
+    repeats = {t for t in uses if answers[t] or 4 * len(uses[t]) < 3 * uses[t].total()}
+    marks = {t for t in uses if 2 * sum(map(is_mark, uses[t])) >= len(uses[t]) > 6}
+    found = [t for t in visible if len(filled) == 1 or t in repeats | marks]
+    found = [t for t in found if len(titles) == 1 or not LEGEND.fullmatch(t)]
     if len(found) != 1 or answers[found[0]] < max(map(answers.__getitem__, visible)):
         raise ValueError(f"it is unclear which sheet holds the data; pass sheet=, one of {titles}")
     options.notes.append(f"the data are on sheet {found[0]!r}")
@@ -80,11 +84,13 @@ def read_sheet(content: bytes, options: Options) -> Grid:
     if re.search(rb"[<:]f[ >]", xml):
         never_run = re.search(rb'fullCalcOnLoad="(1|true)"', xml) is not None
         check_formulas(load(io.BytesIO(content), True)[title], book[title], never_run, options)
+    kind = Vocabulary(options).kind
+    first_answer = next((line for (line, _), word in words.items() if kind(word) & ANSWER), 0)
     for merged in load(io.BytesIO(content))[title].merged_cells if b"mergeCell " in xml else ():
-        # A merged answer holds for all its cells, and merged text down its first column.
+        # Merged text holds down its first column. Below an answer it fills the row, and is refused.
         left, top, right, bottom = merged.bounds
         word = words.get((top, left), "")
-        right = right if is_mark(word) or Vocabulary(options).kind(word) != OTHER else left
+        right = right if is_mark(word) or kind(word) != OTHER or top > first_answer else left
         words |= dict.fromkeys(product(range(top, bottom + 1), range(left, right + 1)), word)
     lines, places = zip(*words or [(1, 1)], strict=True)
     span, across = range(min(lines), max(lines) + 1), range(1, max(places) + 1)

@@ -160,7 +160,7 @@ def test_a_column_of_lists_is_read_as_transactions():
 
 
 def test_long_format_that_lists_absent_items_is_refused():
-    text = "who,sign,seen\nA,fever,yes\nA,cough,no\nB,fever,no\n"
+    text = "who,sign,seen\nA,fever,yes\nA,cough,no\nB,fever,no\nB,cough,no\nC,fever,yes\n"
     with pytest.raises(ValueError, match="absent items are listed"):
         read_binary(StringIO(text), "long", rows="who", items="sign")
 
@@ -171,6 +171,8 @@ def test_a_list_of_rows_is_no_list_of_baskets():
         read_binary(rows)
     table = read_binary(rows, "table")
     assert table.to_dict("list") == {"a": [1, 0, 0], "b": [1, 1, 0]}
+    with pytest.raises(ValueError, match="format='table'"):
+        read_binary([[1, 0], [0, 1], [1, 0]])
     assert list(read_binary(table, skip_lines=[2]).index) == ["P1", "P3"]
 
 
@@ -214,6 +216,7 @@ def test_open_files_and_data_frames():
         assert "absent_is_false" not in table.attrs
     gaps = pd.DataFrame({"a": [True, None], "b": [False, None]}, dtype="boolean")
     pd.testing.assert_frame_equal(read_binary(gaps), gaps)
+    assert read_binary(pd.DataFrame({"a": [True, None, True]}))["a"].isna().sum() == 1
     assert TABLE.attrs == {}
 
 
@@ -326,6 +329,20 @@ def test_a_legend_or_a_hidden_sheet_is_never_the_data():
 def test_data_on_a_sheet_with_a_legends_name_do_not_lose_to_a_smaller_one():
     book = workbook(Codes=[["a", "b"], *[[0, 1]] * 5], People=[["id", "ok"], [7, "y"], [8, "y"]])
     with pytest.raises(ValueError, match="sheet="):
+        read_binary(saved(book))
+
+
+def test_counts_do_not_lose_to_a_sheet_that_explains_them():
+    counts = [["id", "a", "b"], ["p", 3, 0], ["q", 5, 2], ["r", 7, 4]]
+    about = [["variable", "required"], ["a", "yes"], ["b", "yes"]]
+    with pytest.raises(ValueError, match="sheet="):
+        read_binary(saved(workbook(About=about, Data=counts)), threshold=0)
+
+
+def test_a_merged_heading_among_ticks_is_refused():
+    book = workbook(S=[["id", "a", "b"], ["Cod", "x"], ["Birds"], ["Owl", None, "x"]])
+    book["S"].merge_cells("A3:C3")
+    with pytest.raises(ValueError, match=r"skip_lines=\[3\]"):
         read_binary(saved(book))
 
 

@@ -203,3 +203,16 @@ def test_a_swarm_pickled_by_the_released_version_goes_on(case):
     if case[1] == "real":
         assert len(result.history) == result.nit
         np.testing.assert_array_equal(result.history.best[: before.nit], before.history.best)
+
+
+def test_coefficients_and_neighbours_in_other_forms():
+    def best(**settings):
+        return minimize(lambda x: x @ x, [(-1, 1)] * 2, method=LBest(3, **settings), rng=0).fun
+
+    falling = best(inertia=lambda p: 0.75 - 0.5 * p)
+    assert best(inertia=np.poly1d([-0.5, 0.75])) == falling
+    assert best(inertia=lambda p: np.array(0.75 - 0.5 * p)) == falling
+    cycle = best(neighbours=[[1], [2], [0]])
+    assert best(neighbours={2: [0], 0: [1], 1: [2]}) == best(neighbours=[1, 2, 0]) == cycle
+    with pytest.raises(ValueError, match="adjacency"):
+        best(neighbours=1 - np.eye(3, dtype=int))

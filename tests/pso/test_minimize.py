@@ -285,3 +285,23 @@ def test_the_three_doors_have_the_same_defaults():
         own = inspect.signature(door).parameters
         assert all(own[name].default == engine[name].default for name in own.keys() & engine.keys())
         assert engine.keys() - own.keys() <= {"seed", "n_workers"}
+
+
+def test_a_jitted_run_keeps_no_hold_on_its_args_and_takes_a_record():
+    f = numba.njit(lambda x, pair, record: pair[0][0] * (x[0] - record.centre) ** 2)
+    weights, record = np.ones(1), np.ones(1, [("centre", float)])[0]
+    result = minimize(f, BOX, args=((weights, None), record), method=GBest(), max_iter=99, rng=0)
+    assert result.x[0] == pytest.approx(1, abs=1e-3)
+    assert sys.getrefcount(weights) == 2
+
+
+def test_stop_iteration_from_machine_code_arrives():
+    @numba.njit
+    def f(x, calls):
+        calls[0] += 1
+        if calls[0] == 700:
+            raise StopIteration
+        return x[0]
+
+    with pytest.raises(StopIteration):
+        minimize(f, BOX, args=(np.zeros(1),), method=GBest(), rng=0)

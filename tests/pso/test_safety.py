@@ -184,7 +184,7 @@ def test_a_checkpoint_notices_other_data_behind_the_same_code(tmp_path):
             return abs(x - self.data).sum()
 
     def distance(x):
-        return weight * abs(x - centre).sum()
+        return sum(weight * abs(x[k] - centre[k]) for k in range(3))
 
     model, centre, weight = Fit(), np.zeros(3), 1.0
     model.data = centre
@@ -198,6 +198,26 @@ def test_a_checkpoint_notices_other_data_behind_the_same_code(tmp_path):
     for name, f in objectives.items():
         with pytest.raises(ValueError, match="another objective"):
             minimize(f, BOX, checkpoint=tmp_path / name, max_evals=9)
+
+
+def test_bookkeeping_in_an_objective_does_not_stop_a_resume(tmp_path):
+    class Settings(dict):
+        __getattr__ = dict.__getitem__
+
+    def careful(x):
+        nonlocal lowest
+        calls.append(x)
+        lowest = min(lowest, settings.scale * bowl(x))
+        return bowl(x)
+
+    def jittery(x):
+        return bowl(x) + started * np.random.default_rng().random()
+
+    settings, lowest, calls = Settings(scale=1.0), np.inf, []
+    for started in 0.01, 0.02:
+        for f in careful, jittery:
+            run = minimize(f, BOX, checkpoint=tmp_path / f.__name__, max_evals=9)
+            assert run.nfev == len(calls) == 9, started
 
 
 @pytest.mark.parametrize(

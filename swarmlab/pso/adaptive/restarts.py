@@ -78,7 +78,7 @@ class Plan:
 def gbest(task: Task) -> Point:
     run = task.run  # before the first step, the position is no point of the box
     position = task.best_position.clip(task.lower, task.upper)
-    return Point(position, float(score(run.best_cost, run.best_violation)))
+    return Point(position, score(float(run.best_cost), float(run.best_violation)))
 
 
 class Restarts:

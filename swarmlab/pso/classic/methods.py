@@ -1,8 +1,10 @@
 """The papers' methods: frozen settings that start a swarm when they are called with a task."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
+
+import numpy as np
 
 from swarmlab._utils.checks import check_number, check_option, check_whole
 from swarmlab.pso.classic.search import FixedSwarm, ResizingSwarm
@@ -100,7 +102,7 @@ class GBest:
 
     def _check_pair(self, name: str) -> None:
         value = getattr(self, name)
-        if isinstance(value, Iterable) and not isinstance(value, str):
+        if isinstance(value, Iterable) and not (isinstance(value, str) or callable(value)):
             object.__setattr__(self, name, value := tuple(value))
             check_whole(f"the length of {name}", len(value), 2, 2)
         for part in _pair(value):
@@ -151,7 +153,9 @@ class LBest(GBest):
         super().__post_init__()
         check_option("include_self", self.include_self, (True, False))
         if isinstance(self.neighbours, Iterable):
-            heard = tuple(map(tuple, self.neighbours))
+            lists: Any = self.neighbours
+            lists = [lists[key] for key in sorted(lists)] if isinstance(lists, Mapping) else lists
+            heard = tuple(tuple(each) if np.iterable(each) else (each,) for each in lists)
             check_whole("the length of neighbours", len(heard), self.n_particles, self.n_particles)
             object.__setattr__(self, "neighbours", heard)
         elif not (self.neighbours is None or callable(self.neighbours)):

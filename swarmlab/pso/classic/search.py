@@ -63,10 +63,11 @@ class FixedSwarm(CompiledSearch):
         if self._schedules and self.state.swarm["start"][0] == 0:
             run = self.task.run  # the first move is at 0, as in equation 2
             progress = float(max((run.steps - 1) / run.max_iter, run.evaluations / run.max_evals))
-            values = {schedule: schedule(progress) for schedule in {*self._schedules.values()}}
+            different = {id(schedule): schedule for schedule in self._schedules.values()}
+            values = {key: np.asarray(each(progress)).tolist() for key, each in different.items()}
             for name, schedule in self._schedules.items():
                 label = f"{name.rpartition('_')[2]} at progress {progress:g}"
-                self.state.settings[name] = check_number(label, values[schedule], least=0)
+                self.state.settings[name] = check_number(label, values[id(schedule)], least=0)
         return super().ask()
 
     def particles(self) -> Particles:

@@ -40,7 +40,11 @@ def listeners(neighbours: Any, n_particles: int, capacity: int) -> np.ndarray:
     heard: Callable[[int, int], Iterable[int]] = neighbours
     offsets: list[list[int]] = [[0] for _ in range(n_particles)]
     for row in range(n_particles):
-        for speaker in heard(row, n_particles) if callable(neighbours) else neighbours[row]:
+        given = heard(row, n_particles) if callable(neighbours) else neighbours[row]
+        speakers: Any = list(given) if np.iterable(given) else [given]
+        if len(speakers) == n_particles > 2 and set(speakers) <= {0, 1}:
+            raise ValueError("neighbours must list particles by number; it is no adjacency matrix")
+        for speaker in speakers:
             speaker = check_whole(f"a neighbour of particle {row}", speaker, 0, n_particles - 1)
             offsets[speaker].append(row - speaker)
     width = max(map(len, offsets))

@@ -11,14 +11,10 @@ Each line is one JSON object:
     {"objective": "..."}    the function was edited, and still gave a recorded value
 """
 
-import hashlib
-import inspect
 import json
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from numbers import Number
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -27,50 +23,12 @@ import numpy as np
 
 from swarmlab.pso.engine import Engine
 from swarmlab.pso.ledger import RUNNING
+from swarmlab.pso.running.fingerprint import describe, fingerprint
 from swarmlab.pso.space import Choice
 
 _FORMAT, _VERSION = "swarmlab checkpoint", 1
 _OPENING = json.dumps({"format": _FORMAT})[:-1].encode()
 _SYNC_SECONDS = 1
-
-
-def _describe(value: Any) -> Any:
-    """As much of a value as is sure to be the same in the next process."""
-    if value is None or isinstance(value, str | Number):
-        return str(value)
-    if isinstance(value, tuple | list | dict):
-        return [_describe(part) for part in (value.items() if isinstance(value, dict) else value)]
-    if hasattr(value, "__array__") and not isinstance(value, type):
-        array = np.asarray(value)
-        if array.dtype == object:
-            return _describe(array.tolist()) if array.ndim else type(value).__name__
-        return hashlib.sha256(array.tobytes()).hexdigest()[:16]
-    if isinstance(value, partial):
-        return _describe((value.func, value.args, *value.keywords.items()))
-    return getattr(value, "__name__", type(value).__name__)
-
-
-def _fingerprint(f: Any, args: tuple) -> str:
-    """A change here suggests another objective: in its code, or in the floats and arrays it reads.
-
-    Other values, such as counters and lists of calls, often change while the objective does not.
-    """
-    parts, functions = [f, args], [f.func if isinstance(f, partial) else f]
-    for each in functions:  # the list grows by the helpers that the same module defines
-        function = getattr(each, "py_func", getattr(each, "__func__", each))
-        named = dict(getattr(getattr(each, "__self__", each), "__dict__", {}))
-        if inspect.isfunction(function):
-            code = function.__code__
-            parts += code.co_code.hex(), code.co_names, code.co_consts, function.__defaults__
-            with suppress(ValueError):  # it names a variable that has no value yet
-                names = inspect.getclosurevars(function)
-                named |= {**names.nonlocals, **names.globals}
-        for _, value in sorted(named.items()):
-            if isinstance(value, float) or hasattr(value, "__array__"):
-                parts.append(value)
-            elif getattr(value, "__module__", "") == getattr(function, "__module__", None):
-                functions += [value] * (callable(value) and value not in functions)
-    return hashlib.sha256(json.dumps(_describe(parts)).encode()).hexdigest()[:16]
 
 
 def _problem(engine: Engine) -> dict[str, Any]:
@@ -79,12 +37,12 @@ def _problem(engine: Engine) -> dict[str, Any]:
             str(name),
             type(variable).__name__,
             variable.size,
-            _describe(variable.options) if isinstance(variable, Choice) else None,
+            describe(variable.options) if isinstance(variable, Choice) else None,
             *(float(getattr(variable, field, 0)) for field in ("low", "high", "log")),
         ]
         for name, variable in engine.space.variables.items()
     ]
-    method = _describe(getattr(engine.method, "func", engine.method))
+    method = describe(getattr(engine.method, "func", engine.method))
     return {"space": space, "n_constraints": engine.task.n_constraints, "method": method}
 
 
@@ -157,7 +115,7 @@ class Checkpoint:
         after_step: Callable[[Engine], None],
     ) -> Engine:
         """An engine that stands where the file ends. `start(seed=...)` makes one like `engine`."""
-        objective = {"objective": _fingerprint(f, args)}
+        objective = {"objective": fingerprint(f, args)}
         ours = {
             "format": _FORMAT,
             "version": _VERSION,
@@ -199,8 +157,12 @@ class Checkpoint:
         if engine.task.noisy or np.isnan(rows[:, 0]).all():
             return
         best = np.nanargmin(rows[:, 0])
-        now = value_at(engine, np.array(records[best]["x"]))
-        if isinstance(now, str) or not np.allclose(now, rows[best], 1e-6, 0, equal_nan=True):
+        evaluate = partial(value_at, engine, np.array(records[best]["x"]))
+        now = evaluate()
+        if not isinstance(now, str) and np.allclose(now, rows[best], 1e-6, 0, equal_nan=True):
+            return
+        # A function that does not even repeat itself cannot be told from another.
+        if describe(now) == describe(evaluate()):
             raise self._refusal("was written with another objective, or other args")
 
     def _recall(self, engine: Engine, records: list[dict]) -> Engine:

@@ -15,7 +15,7 @@ import numpy as np
 from numba import types
 from numba.extending import is_jitted
 
-from swarmlab._utils.jit import inlined, kernel, lean_kernel
+from swarmlab._utils.jit import inlined, lean_kernel
 from swarmlab.pso.classic.expand_reduce import learn_and_resize
 from swarmlab.pso.classic.search import FixedSwarm, ResizingSwarm
 from swarmlab.pso.classic.topology import learn
@@ -116,10 +116,8 @@ def _compile(search: CompiledSearch, dtype: np.dtype, arg_types: tuple | None) -
         rows = types.UniTuple(types.int64, 2)
         calls = rows(state, runs, floats), types.int64(state, runs, floats, floats)
         signature += tuple(map(types.FunctionType, calls))
-    # Only numbers and arrays can be passed without counting references.
-    plain = all(isinstance(kind, types.Number | types.Boolean | types.Array) for kind in args)
     steps = _BUILT_IN.get(type(search), _steps)
-    return (lean_kernel if plain else kernel)(steps, [signature], nogil=arg_types is not None)
+    return lean_kernel(steps, [signature], nogil=arg_types is not None)
 
 
 class Loop:
@@ -147,7 +145,9 @@ class Loop:
         if batch:
             return cls(engine, f, args, None)
         arg_types = tuple(map(numba.typeof, args))
-        objective = _with_fixed_types(f, space.dtype, arg_types)
+        # Only these can be held without counting references, which a generator would never release.
+        plain = all(isinstance(t, types.Number | types.Boolean | types.Array) for t in arg_types)
+        objective = _with_fixed_types(f, space.dtype, arg_types) if plain else None
         return objective and cls(engine, objective, args, arg_types)
 
     @property
@@ -179,7 +179,7 @@ class Loop:
     def _run_jitted(self, deadline: float) -> None:
         """Come up from machine code now and then, for the clock and for Ctrl-C."""
         self._pause[0], first, started = 0, 0, perf_counter()
-        for done in takewhile(bool, self._steps):
+        while done := next(self._steps):  # a `for` would swallow the objective's StopIteration
             now, first = perf_counter(), first or done
             if now >= deadline:
                 return

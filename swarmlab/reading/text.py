@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import chain, islice, tee, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -57,18 +57,24 @@ class Text(Grid):
             lines = enumerate(re.sub(r"(?m)^```.*|\Asep=.$", "", text).split("\n"), 1)
             text = "\n".join("" if at in options.skipped else line for at, line in lines)
         sep = sep or find_separator(text)
-        self.lines = (text.replace("\t", " ") if sep == " " else text).split("\n")
+        self.text = text.replace("\t", " ") if sep == " " else text
         # numpy's parser would keep the quotes that follow a space.
         padded = '"' in text and (f'{sep} "' in text or '\n "' in text)
         self.suits_numpy = len(text) > LARGE and not padded
         super().__init__(self.split, sep)
 
+    def blocks(self, size: int) -> Iterator[list[str]]:
+        """The lines, in blocks of about `size` characters."""
+        pieces = re.finditer(rf"(?s)(.{{1,{size}}}[^\n]*)\n?", self.text)
+        return (piece[1].split("\n") for piece in pieces)
+
     def split(self) -> Iterator[Row]:
-        lines = (f"{line.strip() if self.sep == ' ' else line}\n" for line in self.lines)
+        ahead, behind = tee(chain.from_iterable(self.blocks(2**16)))
+        lines = (f"{line.strip() if self.sep == ' ' else line}\n" for line in ahead)
         reader, line = csv.reader(lines, delimiter=self.sep, skipinitialspace=True), 1
         try:
             for cells in reader:
-                spanned = self.lines[line - 1 : reader.line_num]
+                spanned = list(islice(behind, reader.line_num - line + 1))
                 if self.sep in cells or (len(spanned) > 1 and hides_row(cells, spanned, self.sep)):
                     raise csv.Error
                 yield Row(line, list(map(str.strip, cells)))
@@ -90,19 +96,29 @@ class Text(Grid):
         """
         sample = zip(*(row.cells for row in self.head if row.line >= first_line), strict=True)
         fields = [("", cell_type(cells, n_bytes)) for cells in sample] or [("", object)]
-        lines, sep, blocks = self.lines[first_line - 1 :], self.sep.strip(" ") or None, []
-        numbers = first_line + np.flatnonzero(np.fromiter(lines, bool))
-        step = max(2**19 // len(fields), 256)
+        room, sep = self.text.count("\n") + 1, self.sep.strip(" ") or None
+        columns, numbers = [np.empty(room, kind) for _, kind in fields], np.empty(room, int)
+        end, done = 1, 0
         # A block is turned into columns while it is in the processor's cache.
-        for block in filter(any, (lines[at : at + step] for at in range(0, len(lines), step))):
-            rows = np.loadtxt(block, fields, comments=None, delimiter=sep, ndmin=1, quotechar='"')
-            blocks.append([rows[name].copy() for name in rows.dtype.names or ()])
-        columns = list(map(np.concatenate, zip(*blocks, strict=True)))
-        cut_off = any(c[:, None].view("u1")[:, -1].any() for c in columns if c.dtype.kind == "S")
-        falls = any((np.diff(c) < 0).any() for c in columns if c.dtype == int)
-        if len(columns[0]) != len(numbers) or cut_off or falls:  # it may have lost leading zeros
-            raise ValueError("uneven rows")
-        return columns, numbers, np.full(len(numbers), len(columns))
+        for block in self.blocks(max(2**20, 2**10 * len(fields))):
+            lines, end = block[max(first_line - end, 0) :], end + len(block)
+            if any(lines):
+                rows = np.loadtxt(
+                    lines, fields, comments=None, delimiter=sep, ndmin=1, quotechar='"'
+                )
+                (filled,) = np.nonzero(np.fromiter(lines, bool))
+                if len(rows) != len(filled):
+                    raise ValueError("a cell spans lines")
+                numbers[done : done + len(rows)] = end - len(lines) + filled
+                for column, name in zip(columns, rows.dtype.names or (), strict=True):
+                    column[done : done + len(rows)] = rows[name]
+                done += len(rows)
+        columns = [column[:done] for column in columns]
+        words = (c.view(f"<u{c.itemsize}") for c in columns if c.dtype.kind == "S")
+        cut_off = any(keys.max(initial=0) >> 8 * (keys.itemsize - 1) for keys in words)
+        if cut_off or any((np.diff(c) < 0).any() for c in columns if c.dtype == int):
+            raise ValueError("a word was cut off, or a number may have lost its leading zeros")
+        return columns, numbers[:done], np.full(done, len(columns))
 
 
 def cell_type(sample: tuple[str, ...], n_bytes: int) -> type | str:

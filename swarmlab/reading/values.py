@@ -101,7 +101,8 @@ class Column:
 
     def __init__(self, place: int, name: Any, cells: np.ndarray, vocabulary: Vocabulary) -> None:
         self.place, self.name, self.vocabulary = place, name, vocabulary
-        if len(cells) > 2000 and len(set(cells[:300])) > 250 and vocabulary.threshold is None:
+        many = len(cells) > 2000 and cells.dtype.kind != "S" and len(set(cells[:300])) > 250
+        if many and vocabulary.threshold is None:
             # Names, or numbers of rows: looking up millions would take longer than all the rest.
             self.words = cells if cells.dtype.kind == "i" else as_text(cells)
             self.codes = np.arange(len(cells))

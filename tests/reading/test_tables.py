@@ -484,6 +484,15 @@ def test_a_late_line_of_a_large_table_is_read_like_an_early_one(read, line, outc
         assert str(table.index[-1]) == line.split(",")[0].strip('"\n')
 
 
+@pytest.mark.parametrize("label", ["one line", '"two\nlines"'])
+def test_lines_are_counted_across_the_blocks_of_a_file_of_megabytes(read, label):
+    rows = [f"{'name ' * 40}{row},{row % 2},{row % 3 // 2}" for row in range(15_000)]
+    text = "A title\n\nname,a,b\n" + f"{label},1,1\n" + "\n".join(rows)
+    assert values(read(text))[1:] == [[row % 2, row % 3 // 2] for row in range(15_000)]
+    with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1} has '2'"):
+        read(text + "\nlast,0,2")
+
+
 @pytest.mark.parametrize("label", ['a "b" c', "a,b;c", "so, so\n\nsorry, really, truly", "é\tb"])
 @pytest.mark.parametrize("sep", ",;\t")
 def test_quoting_equals_the_csv_module(read, label, sep):

@@ -11,7 +11,7 @@ from benchmarks.tables import documents, scattered, shuffled
 from swarmlab.bits import as_cells
 from swarmlab.datasets import hide_cells
 from swarmlab.factor import BooleanFactorization, match_factors
-from swarmlab.factor.boolean import noisy_or
+from swarmlab.factor.boolean import estimator, noisy_or
 from swarmlab.factor.boolean.noisy_or import Background, Beliefs, NoisyOr
 from swarmlab.factor.boolean.propagation import Factor
 
@@ -166,3 +166,15 @@ def test_an_exact_fit_of_a_huge_table_is_refused():
     X = scattered(0, 100_000, 100_000, 0)[0]
     with pytest.raises(ValueError, match="Drop rare columns"):
         BooleanFactorization("exact").fit(X)
+
+
+def test_solid_blocks_keep_the_uniform_model_if_the_graded_one_is_longer(monkeypatch):
+    rng = np.random.default_rng(13)
+    roles = rng.random((25, 300)) < rng.choice([0.02, 0.1, 0.5], (25, 1))
+    jobs = rng.random((40, 25)) < rng.choice([0.03, 0.1, 0.4], 25)
+    X = (jobs @ roles)[rng.zipf(1.3, 250) % 40]
+    X |= (rng.random(X.shape) < 0.03) & (rng.random((250, 1)) < 0.03)
+    chosen = BooleanFactorization(random_state=0).fit(X)
+    monkeypatch.setattr(estimator, "fits_uniformly", lambda search: True)
+    uniform = BooleanFactorization(random_state=0).fit(X)
+    assert chosen.description_length_ <= uniform.description_length_

@@ -254,7 +254,7 @@ class BooleanFactorization(BooleanDecomposition):
             rows, columns = np.flatnonzero(scores.any(axis=1)), components.any(axis=0)
             covered = table.take(np.flatnonzero(columns)).take_rows(rows)
             search = covering(as_bits(covered), components[:, columns], scores[rows])
-            self._model, length = found.model, found.length
+            self._model, length = found.model, found.length + found.background_length
         else:
             bits, self._scorer, components = as_bits(table), found, found.components
             scores = found(bits)
@@ -282,11 +282,13 @@ def _simplest_fit(table: Table, rng: np.random.Generator, effort: float) -> Scor
         return search.scorer()
     cells, counted = as_cells(table), counted_model(search)
     nothing, n_ones = with_row_sizes(cells), search.n_ones.sum()
-    if 10 * search.n_wrong < min(n_ones, search.n_zeros.sum()):
+    if solid := 10 * search.n_wrong < min(n_ones, search.n_zeros.sum()):
         starts = [counted, nothing]  # activity classes would swallow such solid blocks
     elif 2 * search.n_wrong < n_ones:
         starts = [with_row_sizes(cells, counted), nothing]
     else:
         starts = [nothing, with_row_sizes(cells, counted)][: 1 + bool(search.n_factors)]
     graded = graded_factors(cells, starts, rng, effort)
-    return graded if graded.members or not fits else search.scorer()
+    # Summing over the scores should shorten the description. If not, the inference has gone astray.
+    astray = solid and graded.length > search.cost
+    return search.scorer() if astray or (fits and not graded.members) else graded

@@ -27,6 +27,7 @@ class Graded(NamedTuple):
 
     model: NoisyOr
     length: float
+    background_length: float  # which comes on top
     members: list[np.ndarray]
 
 
@@ -62,10 +63,9 @@ def graded_factors(
         if description_length(other.beliefs) < description_length(best):
             best = other.run(effort)
     length = description_length(best) + best.log_likelihood * (1 - n_rows / cells.shape[0])
-    length += np.log1p(ones).sum() / 2  # for the background
     members = [_members(best, key) for key in best.messages]
     factors = [_with_doubtful(best, key, search.by_row) for key in best.messages]
-    return Graded(NoisyOr(best.background, factors), length, members)
+    return Graded(NoisyOr(best.background, factors), length, np.log1p(ones).sum() / 2, members)
 
 
 def description_length(beliefs: Beliefs) -> float:

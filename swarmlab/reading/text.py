@@ -96,9 +96,9 @@ class Text(Grid):
         """
         sample = zip(*(row.cells for row in self.head if row.line >= first_line), strict=True)
         fields = [("", cell_type(cells, n_bytes)) for cells in sample] or [("", object)]
-        room, sep = self.text.count("\n") + 1, self.sep.strip(" ") or None
+        room = 1 + min(self.text.count("\n"), len(self.text) // len(fields))  # lines may be empty
         columns, numbers = [np.empty(room, kind) for _, kind in fields], np.empty(room, int)
-        end, done = 1, 0
+        sep, end, done = self.sep.strip(" ") or None, 1, 0
         # A block is turned into columns while it is in the processor's cache.
         for block in self.blocks(max(2**20, 2**10 * len(fields))):
             lines, end = block[max(first_line - end, 0) :], end + len(block)

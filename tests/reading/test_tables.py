@@ -5,6 +5,7 @@ import gzip
 import io
 import itertools
 import re
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -491,6 +492,16 @@ def test_lines_are_counted_across_the_blocks_of_a_file_of_megabytes(read, label)
     assert values(read(text))[1:] == [[row % 2, row % 3 // 2] for row in range(15_000)]
     with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1} has '2'"):
         read(text + "\nlast,0,2")
+
+
+def test_empty_lines_take_no_room_in_the_columns(read):
+    text = ",".join(f"c{at}" for at in range(500)) + "\n" + "✓,✗," * 249 + "✓,✗\n"
+    tracemalloc.start()
+    table = read(text + ",".join("✗✓" * 250) + "\n" * 150_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert values(table) == [[1, 0] * 250, [0, 1] * 250]
+    assert peak < 100e6  # a cell for each line would take 600 MB
 
 
 @pytest.mark.parametrize("label", ['a "b" c', "a,b;c", "so, so\n\nsorry, really, truly", "é\tb"])

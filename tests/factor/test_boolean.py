@@ -12,20 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from swarmlab.datasets import hide_cells, make_bars, make_factors
 from swarmlab.factor import BooleanFactorization, hidden_cell_errors, match_factors
-
-
-def fit(X, k=None, effort=None, seed=0):
-    return BooleanFactorization(k, effort=effort or (0.05 if k else 1), random_state=seed).fit(X)
-
-
-def reconstruct(model, X):
-    return model.inverse_transform(model.transform(X))
-
-
-@pytest.fixture(scope="module")
-def tumours():
-    table = load_breast_cancer(as_frame=True).data
-    return table > table.median()
+from tests.factor.common import fit, reconstruct
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -5,26 +5,12 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from sklearn.datasets import load_breast_cancer
 
 from swarmlab.bits import unpack
 from swarmlab.datasets import hide_cells, make_bars
 from swarmlab.factor import BooleanFactorization, match_factors
 from swarmlab.factor.boolean.tiling import Merged
-
-
-def fit(X, k=None, effort=None, seed=0):
-    return BooleanFactorization(k, effort=effort or (0.05 if k else 1), random_state=seed).fit(X)
-
-
-def reconstruct(model, X):
-    return model.inverse_transform(model.transform(X))
-
-
-@pytest.fixture(scope="module")
-def tumours():
-    table = load_breast_cancer(as_frame=True).data
-    return table > table.median()
+from tests.factor.common import fit, reconstruct
 
 
 def subsets(n):

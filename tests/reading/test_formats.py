@@ -27,10 +27,9 @@ LONG = "".join(
 
 
 @pytest.fixture
-def baskets(tmp_path):
+def baskets(read):
     def baskets(text, name="shop.csv", format="transactions", **options):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        table = read_binary(tmp_path / name, format, **options)
+        table = read(text, name, format=format, **options)
         assert set(table.dtypes) == {pd.SparseDtype(bool, False)}
         return table.sparse.to_dense().astype(int).to_dict("list")
 

@@ -7,14 +7,21 @@ import numpy as np
 
 from swarmlab._utils.checks import check_number, check_whole
 from swarmlab.pso.classic.expand_reduce import learn_and_resize
-from swarmlab.pso.classic.state import INSERTION, NOBODY, OPTIONS, PARTICLE, SETTINGS, SWARM, State
+from swarmlab.pso.classic.state import (
+    COEFFICIENTS,
+    INSERTION,
+    NOBODY,
+    OPTIONS,
+    PARTICLE,
+    SETTINGS,
+    SWARM,
+    State,
+)
 from swarmlab.pso.classic.topology import learn, listeners
 from swarmlab.pso.classic.velocity import propose
 from swarmlab.pso.ledger import MOST_COORDINATES
 from swarmlab.pso.protocol import CompiledSearch, Event, Particles, Task
 from swarmlab.pso.space import NEVER, REAL
-
-_COEFFICIENTS = "first_inertia", "last_inertia", "cognitive", "social"
 
 
 def _record(dtype: np.dtype, fields: dict[str, Any]) -> np.ndarray:
@@ -30,7 +37,7 @@ class FixedSwarm(CompiledSearch):
         axes, size, share = task.axes, settings["n_particles"], settings["v_max"]
         check_whole("particles times dimensions", capacity * len(axes), most=MOST_COORDINATES)
         self._schedules: dict[str, Callable[[float], float]] = {
-            name: settings[name] for name in _COEFFICIENTS if callable(settings[name])
+            name: settings[name] for name in COEFFICIENTS if callable(settings[name])
         }
         codes = {name: OPTIONS[name].index(settings[name]) for name in OPTIONS.keys() & settings}
         limit = np.inf if share is None else share * (axes["upper"] - axes["lower"])

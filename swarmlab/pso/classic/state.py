@@ -26,12 +26,13 @@ PROSE, EQUATION, EQUATION_UPDATED = range(3)
 NEAR, AWAY, ANYWHERE = range(3)
 RANDOM = BY_PARTICLE = PBEST = WITHIN_EPSILON = BY_COUNTER = 1  # the second of two options
 NOBODY = -1
+COEFFICIENTS = "first_inertia", "last_inertia", "cognitive", "social"  # each may follow a schedule
 
 # A method's settings, as `methods` documents them.
 SETTINGS = record_type(
     **dict.fromkeys([*OPTIONS, "n_particles", "t_int", "t_red"], int),
     **dict.fromkeys(["tied", "include_self", "consecutive"], bool),
-    **dict.fromkeys(["first_inertia", "last_inertia", "cognitive", "social"], float),
+    **dict.fromkeys(COEFFICIENTS, float),
     **dict.fromkeys(["discrete_inertia", "discrete_acceleration", "sigma"], float),
     **dict.fromkeys(["epsilon", "birth_radius"], float),
 )
